@@ -1,0 +1,14 @@
+"""The ``warmer`` command. Each module turns one command into library calls.
+
+Command modules import the library inside their functions, so that ``--help`` loads only click.
+"""
+
+import click
+
+from warmer.cli.shell import Commands
+
+
+@click.group(cls=Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(package_name="warmer")
+def main() -> None:
+    """Clean noisy measurements and find things in image collections, with nothing to tune."""

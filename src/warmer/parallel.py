@@ -1,0 +1,83 @@
+"""One thread pool for the whole package.
+
+Kernels release the interpreter lock, so threads use every core. Unlike processes they need no
+``__main__`` guard, and unlike Numba's own threading layer they may be entered from many threads.
+"""
+
+import contextvars
+import os
+import threading
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from functools import cache
+from itertools import pairwise
+from typing import TypeVar
+
+from warmer.errors import WarmerError
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+_thread = threading.local()
+
+
+def thread_count() -> int:
+    """How many threads work may spread over: ``WARMER_THREADS``, or one per usable core.
+
+    Work that is already on the pool gets one, so nested calls can neither deadlock nor crowd.
+    """
+    if getattr(_thread, "in_pool", False):
+        return 1
+    if wanted := os.environ.get("WARMER_THREADS"):
+        if not wanted.isdecimal() or int(wanted) < 1:
+            raise WarmerError(f"WARMER_THREADS is {wanted!r}. Set it to a whole number above 0.")
+        return int(wanted)
+    if hasattr(os, "sched_getaffinity"):
+        return len(os.sched_getaffinity(0))
+    return os.cpu_count() or 1
+
+
+def imap(function: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
+    """``map`` on all cores, in order, running only a few items ahead of the consumer."""
+    threads = thread_count()
+    if threads == 1:
+        yield from map(function, items)
+        return
+    pending: deque[Future[Result]] = deque()
+    try:
+        for item in items:
+            pending.append(_pool(threads).submit(contextvars.copy_context().run, function, item))
+            if len(pending) > 4 * threads:
+                yield pending.popleft().result()
+        while pending:
+            yield pending.popleft().result()
+    finally:
+        for future in pending:
+            future.cancel()
+
+
+def each(function: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:
+    """All results of :func:`imap`. A lone item runs in this thread, free to spread its own work."""
+    items = list(items)
+    return [function(items[0])] if len(items) == 1 else list(imap(function, items))
+
+
+def split(function: Callable[[int, int], Result], count: int, *, grain: int = 1) -> list[Result]:
+    """Call ``function(start, stop)`` on one share of ``range(count)`` per thread.
+
+    No share is smaller than ``grain``, the amount that repays waking a thread.
+    """
+    shares = max(1, min(thread_count(), count // max(grain, 1)))
+    bounds = [count * share // shares for share in range(shares + 1)]
+    return each(lambda span: function(*span), pairwise(bounds))
+
+
+@cache
+def _pool(threads: int) -> ThreadPoolExecutor:
+    return ThreadPoolExecutor(threads, "warmer", setattr, (_thread, "in_pool", True))
+
+
+if hasattr(os, "register_at_fork"):
+    # A forked child inherits the pool but none of its threads.
+    os.register_at_fork(after_in_child=_pool.cache_clear)

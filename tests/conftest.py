@@ -1,0 +1,28 @@
+import os
+from pathlib import Path
+
+import pytest
+from click.testing import CliRunner
+
+from warmer.cli import main
+
+
+@pytest.fixture(scope="session")
+def data():
+    """The folder of public evaluation data. Tests that need it are skipped without it."""
+    if not os.environ.get("WARMER_DATA"):
+        pytest.skip("WARMER_DATA is not set")
+    return Path(os.environ["WARMER_DATA"]).resolve(strict=True)
+
+
+@pytest.fixture
+def cli(tmp_path, monkeypatch):
+    """Run ``warmer`` in an empty folder, and check its exit status."""
+    monkeypatch.chdir(tmp_path)
+
+    def run(*arguments, status=0):
+        result = CliRunner().invoke(main, list(map(str, arguments)), catch_exceptions=False)
+        assert result.exit_code == status, result.output
+        return result
+
+    return run
