@@ -1,0 +1,133 @@
+"""An image in memory, with what its file said about it."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from warmer.errors import WarmerError
+
+MAX_SAMPLES = 2**32
+"""The most samples (pixels × slices × channels) that a file may hold."""
+
+
+@dataclass(frozen=True, eq=False)
+class Image:
+    """The samples of an image file in their stored type and units.
+
+    Attributes:
+        values: The measurements, without alpha. Colour, if any, is the last axis.
+        axes: One of tifffile's letters for each axis of ``values``.
+        alpha: Opacity, shaped like ``values`` without its colour axis.
+        maximum: The largest storable value, where it is below the type's (4095 for 12 bits).
+        spacing: The distance between samples by axis letter, in any one unit.
+        dpi: Pixels per inch across and down.
+        inverted: Whether zero is shown as white.
+        profile: The ICC colour profile.
+        exif: The camera's record, without its orientation, which is already applied.
+        tiff: What only a TIFF can hold, as arguments for ``tifffile.imwrite``.
+    """
+
+    values: NDArray[Any]
+    axes: str
+    alpha: NDArray[Any] | None = None
+    maximum: int | None = None
+    spacing: Mapping[str, float] = field(default_factory=dict)
+    dpi: tuple[float, float] | None = None
+    inverted: bool = False
+    profile: bytes | None = None
+    exif: bytes = b""
+    tiff: Mapping[str, Any] = field(default_factory=dict)
+
+    @classmethod
+    def from_samples(cls, samples: NDArray[Any], axes: str, *, has_alpha: bool) -> "Image":
+        """Take samples as files store them, with alpha as the last of the last axis."""
+        samples = samples.astype(samples.dtype.newbyteorder("="), copy=False)
+        if not has_alpha:
+            return cls(samples, axes)
+        if samples.shape[-1] == 2:
+            return cls(samples[..., 0], axes[:-1], samples[..., 1])
+        return cls(samples[..., :-1], axes, samples[..., -1])
+
+    def samples(self) -> NDArray[Any]:
+        """The values with alpha joined on again."""
+        if self.alpha is None:
+            return self.values
+        colour = self.values if "S" in self.axes else self.values[..., None]
+        return np.concatenate([colour, self.alpha[..., None].astype(colour.dtype)], axis=-1)
+
+    def with_values(self, values: NDArray[Any]) -> "Image":
+        """This image with other values, rounded and clipped to its bit depth."""
+        dtype = self.values.dtype
+        if dtype.kind == "b":
+            values = values >= 0.5
+        elif dtype.kind in "iu":
+            limits = np.iinfo(dtype)
+            values = np.rint(values).clip(limits.min, self.maximum or limits.max)
+        return replace(self, values=values.astype(dtype))
+
+    def shown(self) -> "Image":
+        """This image with zero as black, for formats that know no other way."""
+        if not self.inverted:
+            return self
+        if self.values.dtype.kind == "u" and self.maximum:
+            return replace(self, values=self.maximum - self.values, inverted=False)
+        flipped = -self.values if self.values.dtype.kind == "f" else ~self.values
+        return replace(self, values=flipped, inverted=False)
+
+    def upright(self, orientation: int) -> "Image":
+        """Turn and mirror as an EXIF or TIFF orientation, 1 to 8, says."""
+        if orientation not in range(2, 9):
+            return self
+        y, x = self.axes.index("Y"), self.axes.index("X")
+        mirrored = {2: (x,), 3: (y, x), 4: (y,), 5: (), 6: (y,), 7: (y, x), 8: (x,)}[orientation]
+        swapped = orientation >= 5
+
+        def turn(array: NDArray[Any]) -> NDArray[Any]:
+            array = np.flip(array, mirrored)
+            return array.swapaxes(y, x) if swapped else array
+
+        alpha = None if self.alpha is None else turn(self.alpha)
+        turned = replace(self, values=turn(self.values), alpha=alpha)
+        if not swapped:
+            return turned
+        spacing = {{"X": "Y", "Y": "X"}.get(axis, axis): d for axis, d in self.spacing.items()}
+        return replace(turned, spacing=spacing, dpi=self.dpi and self.dpi[::-1])
+
+
+@dataclass(frozen=True)
+class Format:
+    """A family of image files.
+
+    Attributes:
+        suffixes: Its lower-case extensions, which choose it for writing.
+        signatures: The bytes its files start with, which choose it for reading.
+        read: Takes a path and, if only a preview is wanted, the least length of its longer side.
+        write: Takes a path and an image that ``lacks`` has passed.
+        lacks: Takes an extension and an image, and names what such a file could not hold of it.
+    """
+
+    suffixes: tuple[str, ...]
+    signatures: tuple[bytes, ...]
+    read: Callable[[Path, int | None], Image]
+    write: Callable[[Path, Image], None]
+    lacks: Callable[[str, Image], str | None] = lambda suffix, image: None
+
+
+def lacks_as_picture(image: Image, *, bits: int, alpha: bool) -> str | None:
+    """What a format of single grey or RGB pictures, of up to ``bits`` bits, could not hold."""
+    dtype = image.values.dtype
+    if image.axes not in ("YX", "YXS") or image.values.shape[2:] not in ((), (3,)):
+        return f"data of shape {image.values.shape} with axes {image.axes}"
+    if dtype.kind not in "bu" or 8 * dtype.itemsize > bits:
+        return f"{dtype} values"
+    return "transparency" if image.alpha is not None and not alpha else None
+
+
+def check_size(samples: int) -> None:
+    """Refuse a file from its header, before its samples are decoded."""
+    if samples > MAX_SAMPLES:
+        raise WarmerError(f"it holds {samples:,} samples, past the limit of {MAX_SAMPLES:,}")
