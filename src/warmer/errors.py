@@ -1,6 +1,8 @@
 """The one exception that callers need to catch."""
 
+import math
 from collections.abc import Collection
+from numbers import Real
 
 
 class WarmerError(Exception):
@@ -11,3 +13,13 @@ def check_choice(what: str, name: str, choices: Collection[str]) -> None:
     """Refuse a ``name`` that is not among ``choices``, and list those that are."""
     if name not in choices:
         raise WarmerError(f"There is no {what} {name!r}. Choose from: {', '.join(choices)}.")
+
+
+def check_number(
+    what: str, value: object, *, above: float = -math.inf, least: float = -math.inf
+) -> None:
+    """Refuse anything but a finite real number that is ``above`` one bound or at ``least`` one."""
+    if isinstance(value, Real) and above < float(value) < math.inf and float(value) >= least:
+        return
+    bound = f" above {above:g}" if above > least else f" of {least:g} or more" * (least > above)
+    raise WarmerError(f"{what} is {value!r}. It must be a finite number{bound}.")

@@ -68,9 +68,20 @@ def split(function: Callable[[int, int], Result], count: int, *, grain: int = 1)
 
     No share is smaller than ``grain``, the amount that repays waking a thread.
     """
-    shares = max(1, min(thread_count(), count // max(grain, 1)))
-    bounds = [count * share // shares for share in range(shares + 1)]
-    return each(lambda span: function(*span), pairwise(bounds))
+    most = count // max(grain, 1)
+    if most < 2 or (threads := thread_count()) == 1:
+        return [function(0, count)]
+    shares = min(threads, most)
+    own, *others = pairwise(count * share // shares for share in range(shares + 1))
+    futures = [_pool(threads).submit(function, *span) for span in others]
+    _thread.in_pool = True  # This thread takes a share too, which saves waking one and waiting.
+    try:
+        first = function(*own)
+    finally:
+        _thread.in_pool = False
+    # A share that a busy pool has not started is done sooner here.
+    rest = zip(futures, others, strict=True)
+    return [first, *(function(*span) if job.cancel() else job.result() for job, span in rest)]
 
 
 @cache

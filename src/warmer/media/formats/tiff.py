@@ -24,17 +24,17 @@ def _read(path: Path, preview: int | None) -> Image:
         page = file.series[0].keyframe
         details = tiff_details.read(file)
         orientation = page.tags.valueof("Orientation", 1)
-        profile = page.iccprofile
+        profile, palette = page.iccprofile, page.colormap
     kind = tifffile.PHOTOMETRIC(page.photometric).name
     maximum = None
     if samples.dtype.kind == "u" and np.max(page.bitspersample) < 8 * samples.itemsize:
         maximum = 2 ** int(np.max(page.bitspersample)) - 1
 
-    if kind == "PALETTE" and page.colormap is not None:
+    if kind == "PALETTE" and palette is not None:
         if file.is_imagej or file.is_ome:  # Their palette only tints a measurement for display.
-            details.tiff["colormap"] = page.colormap
+            details.tiff["colormap"] = palette
         else:
-            samples, axes, maximum = *_look_up(samples, axes, page.colormap), None
+            samples, axes, maximum = *_look_up(samples, axes, palette), None
     elif kind in ("SEPARATED", "CIELAB") or (kind == "YCBCR" and page.compression == 1):
         if axes != "YXS" or samples.dtype != np.uint8:
             raise WarmerError(f"its {kind} colours are not those of one 8-bit picture. Save as RGB")
