@@ -1,0 +1,83 @@
+"""MPEG-7 Color Structure: for each of 256 HMMD colours, the share of 8 × 8 windows that hold it."""
+
+import math
+
+import numpy as np
+from numpy.typing import NDArray
+
+from warmer.features.hue import hue_and_extremes
+from warmer.features.picture import Picture, Pixels
+from warmer.jit import kernel
+
+_WINDOW = 8
+# Five subspaces, from grey to vivid. Each has its least max − min, its number of hue and of
+# lightness levels, and its first bin.
+_START, _HUES, _LIGHTS, _FIRST = np.array(
+    [[0, 1, 32, 224], [6, 4, 8, 192], [20, 16, 4, 128], [60, 16, 4, 64], [110, 16, 4, 0]]
+).T
+_AMPLITUDE = (1e-12, 0.037, 0.08, 0.195, 0.32, 1), (1, 26, 46, 81, 116, 256)
+
+
+def descriptor(picture: Picture) -> NDArray[np.int64]:
+    """256 levels from 0 to 255."""
+    levels = np.interp(_shares(picture), *_AMPLITUDE, left=0)
+    return np.asarray(np.minimum(levels, 255), np.int64)
+
+
+def vector(picture: Picture) -> NDArray[np.floating]:
+    """Square roots of the 256 shares."""
+    return np.sqrt(_shares(picture))
+
+
+def _shares(picture: Picture) -> NDArray[np.float64]:
+    step = 2 ** max(0, math.floor(math.log2(picture.grey.size) / 2 - 7.5))
+    step = min(step, min(picture.grey.shape) // _WINDOW)
+    hue, high, low = hue_and_extremes(picture.rgb[::step, ::step])
+    colours = np.empty(hue.shape, np.uint8)
+    _quantise(hue.ravel(), high.ravel(), low.ravel(), colours.ravel())
+    counts = np.zeros(256, np.int64)
+    _count_windows(colours, counts)
+    return np.asarray(counts / math.prod(side - _WINDOW + 1 for side in colours.shape))
+
+
+def _tables() -> tuple[Pixels, Pixels, Pixels]:
+    """A bin is the sum of a part by ``[max, min]`` and a part by ``[subspace, hue]``."""
+    high, low = np.indices((256, 256))
+    space = np.searchsorted(_START, np.abs(high - low), "right") - 1
+    start, levels = _START[space], _LIGHTS[space]
+    light = ((high + low + 1) // 2 - start / 2) * levels // (255 - start)
+    by_light = _FIRST[space] + np.minimum(light, levels - 1)
+    by_hue = np.arange(360) * _HUES[:, None] // 360 * _LIGHTS[:, None]
+    return space.astype(np.uint8), by_light.astype(np.uint8), by_hue.astype(np.uint8)
+
+
+_SPACE, _BY_LIGHT, _BY_HUE = _tables()
+
+
+@kernel
+def _quantise(
+    hue: NDArray[np.int16], high: NDArray[np.int16], low: NDArray[np.int16], colours: Pixels
+) -> None:
+    for i in range(len(colours)):
+        colours[i] = _BY_LIGHT[high[i], low[i]] + _BY_HUE[_SPACE[high[i], low[i]], hue[i]]
+
+
+@kernel
+def _count_windows(colours: Pixels, counts: NDArray[np.int64]) -> None:
+    """Count the windows that hold each colour.
+
+    In a strip one window high, a pixel lies in a run of eight windows. Only the part of that run
+    beyond the colour's last one is new, so a window costs 8 visits in place of 64.
+    """
+    height, width = colours.shape
+    covered = np.empty(256, np.int64)
+    for top in range(height - _WINDOW + 1):
+        strip = colours[top : top + _WINDOW]
+        for index in range(256):
+            covered[index] = 0
+        for x in range(width):
+            start, stop = x - _WINDOW + 1, min(x, width - _WINDOW) + 1
+            for y in range(_WINDOW):
+                colour = strip[y, x]
+                counts[colour] += stop - max(start, covered[colour])
+                covered[colour] = stop
