@@ -1,0 +1,74 @@
+"""Deciding which known object each found item is, so that its marks follow it."""
+
+from collections import defaultdict
+from dataclasses import dataclass
+from itertools import count
+from operator import attrgetter
+from typing import NamedTuple
+
+from warmer.collection.catalogue import Record
+
+
+class Found(NamedTuple):
+    """An item as a run finds it, before it has a number."""
+
+    id: str
+    kind: str
+    digest: bytes | None = None
+    stamp: str | None = None
+
+
+@dataclass(frozen=True)
+class Changes:
+    """How many items a run found in each condition."""
+
+    added: int
+    changed: int
+    renamed: int
+    removed: int
+    unchanged: int
+
+
+def identify(found: list[Found], known: list[Record]) -> list[Record]:
+    """Give each item the number of the object it continues, or a new one.
+
+    Content counts before name: when files are renumbered or swap names, marks stay with the
+    pictures. Only an item whose content matches nothing is taken for an edit of its namesake.
+    """
+    numbers: dict[str, int] = {}
+    unclaimed = sorted(known, key=attrgetter("present"))  # Those present are taken first.
+    for key in (attrgetter("id", "digest"), attrgetter("digest"), attrgetter("id")):
+        candidates: dict[object, list[int]] = defaultdict(list)
+        for record in unclaimed:
+            if key(record) is not None:
+                candidates[key(record)].append(record.number)
+        for item in found:
+            if item.id not in numbers and (matches := candidates.get(key(item))):
+                numbers[item.id] = matches.pop()
+        claimed = set(numbers.values())
+        unclaimed = [record for record in unclaimed if record.number not in claimed]
+    fresh = count(max((record.number for record in known), default=0) + 1)
+    return [
+        Record(numbers.get(id) or next(fresh), id, kind, None, digest, stamp)
+        for id, kind, digest, stamp in found
+    ]
+
+
+def compare(records: list[Record], known: list[Record]) -> tuple[Changes, list[Record]]:
+    """What differs between the records of this run and the known ones, and the rows to write."""
+    before = {record.number: record for record in known if record.present}
+    added = changed = renamed = 0
+    rows = []
+    for record in records:
+        old = before.pop(record.number, None)
+        if old is None:
+            added += 1
+        elif old.digest != record.digest:
+            changed += 1
+        elif old.id != record.id:
+            renamed += 1
+        if old != record:
+            rows.append(record)
+    rows += [record._replace(present=False) for record in before.values()]
+    unchanged = len(records) - added - changed - renamed
+    return Changes(added, changed, renamed, len(before), unchanged), rows

@@ -1,0 +1,95 @@
+"""Finding the images under a folder, and knowing each by its content."""
+
+import hashlib
+import os
+import stat
+from collections.abc import Iterator
+from pathlib import Path
+
+from warmer import parallel, progress
+from warmer.collection import catalogue
+from warmer.collection.catalogue import Record
+from warmer.collection.identity import Found
+from warmer.collection.ids import to_id, to_path
+from warmer.errors import WarmerError
+from warmer.maps.rows import chunks
+from warmer.media.pictures import SUFFIXES
+
+
+def scan(source: Path) -> tuple[dict[str, str], dict[str, str]]:
+    """The stamp of every image under ``source``, and the reason for all that was out of reach."""
+    if not source.is_dir():
+        raise WarmerError(f"{source} is not a folder. Check its name, and that it is mounted.")
+    stamps, skipped = {}, {}
+    for relative, status in _walk(source, "", set()):
+        if isinstance(status, OSError):
+            skipped[to_id(relative)] = _reason(status)
+        elif stat.S_ISREG(status.st_mode):
+            stamps[to_id(relative)] = f"{status.st_size} {status.st_mtime_ns} {status.st_ctime_ns}"
+        else:
+            skipped[to_id(relative)] = "it is not a regular file"
+    if not stamps:
+        cause = "".join(f" ({id or 'the folder'}: {why})" for id, why in list(skipped.items())[:1])
+        raise WarmerError(
+            f"Found no images under {source}{cause}, so nothing was changed. Check that it is "
+            f"mounted, and that it holds files ending in {', '.join(sorted(SUFFIXES))}."
+        )
+    return stamps, skipped
+
+
+def fingerprint(
+    source: Path, stamps: dict[str, str], known: list[Record]
+) -> tuple[list[Found], dict[str, str]]:
+    """Hash the files whose stamps changed. Returns those found, and the reasons for the rest."""
+    unchanged = {r.id: r.digest for r in known if r.present and r.stamp == stamps.get(r.id)}
+    pending = [id for id in stamps if id not in unchanged]
+    skipped: dict[str, str] = {}
+
+    def digest(rows: slice) -> dict[str, bytes]:
+        digests = {}
+        for id in pending[rows]:
+            try:
+                with (source / to_path(id)).open("rb") as file:
+                    digests[id] = hashlib.file_digest(file, "sha256").digest()
+            except OSError as error:
+                skipped[id] = _reason(error)
+        return digests
+
+    digests = dict(unchanged)
+    with progress.task("Reading files", len(pending)) as advance:
+        for batch in parallel.imap(digest, chunks(len(pending), 64)):
+            digests.update(batch)
+            advance(len(batch))
+    found = [Found(id, "image", digests[id], stamps[id]) for id in stamps if id in digests]
+    return found, skipped
+
+
+def _walk(
+    folder: Path, prefix: str, visited: set[tuple[int, int]]
+) -> Iterator[tuple[str, os.stat_result | OSError]]:
+    """Images in name order. Hidden names, collections and folders met before are passed over."""
+    try:
+        status = folder.stat()
+        # Links come last, so that a folder is known by its own name where it has two.
+        entries = sorted(os.scandir(folder), key=lambda entry: (entry.is_symlink(), entry.name))
+    except OSError as error:
+        yield prefix, error
+        return
+    identity = status.st_dev, status.st_ino
+    if identity in visited or any(entry.name == catalogue.FILE for entry in entries):
+        return
+    visited.add(identity)
+    for entry in entries:
+        if entry.name.startswith("."):
+            continue
+        try:
+            if entry.is_dir():
+                yield from _walk(folder / entry.name, f"{prefix}{entry.name}/", visited)
+            elif entry.name[entry.name.rfind(".") :].lower() in SUFFIXES:
+                yield prefix + entry.name, entry.stat()
+        except OSError as error:
+            yield prefix + entry.name, error
+
+
+def _reason(error: OSError) -> str:
+    return (error.strerror or str(error)).lower()

@@ -1,0 +1,125 @@
+"""The one writer of a collection: it takes the lock, builds a generation and switches to it."""
+
+import secrets
+import shutil
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+from filelock import FileLock, Timeout
+from numpy.typing import NDArray
+from threadpoolctl import threadpool_limits
+
+from warmer import parallel, progress
+from warmer.collection import catalogue, generation
+from warmer.collection.catalogue import Record, State
+from warmer.collection.generation import Generation, Recipe, Space
+from warmer.collection.projection import Projection
+from warmer.errors import WarmerError
+from warmer.maps.matching import place
+from warmer.maps.rows import chunks
+from warmer.maps.training import side_for, train
+
+_LOCK = "indexing.lock"
+# The share of its items that may come, go or change before a map is trained again.
+_SLACK = 0.1
+
+
+@dataclass(frozen=True)
+class Supply:
+    """One feature's vectors, on their way into a generation."""
+
+    name: str
+    blocks: Iterable[NDArray[np.float32]]
+    """Consecutive rows, ``(rows, d)`` each."""
+    whiten: bool
+    version: int = 0
+    previous: Space | None = None
+    """A space whose projection and map may be kept."""
+
+
+class Writer:
+    """What a collection held when its lock was taken, and the means to replace that."""
+
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        self.derived = folder / generation.FOLDER
+        self.state = catalogue.read_state(folder)
+        self.known = catalogue.read_records(folder)
+        self.previous: Generation | None = None
+        if self.state:
+            with suppress(*generation.DAMAGE):  # Then all is derived again.
+                self.previous = Generation(self.derived / self.state.generation)
+        self.derived.mkdir(exist_ok=True)
+        self._sweep(keep=self.previous and self.previous.name)
+
+    def build(self, records: list[Record], supplies: list[Supply], *, turnover: int = 0) -> str:
+        """Write a generation that no reader sees yet, and return its name.
+
+        ``turnover`` counts the items that came, went or changed since the previous one.
+        """
+        folder = self.derived / secrets.token_hex(8)
+
+        def build_space(position: int) -> Recipe:
+            return _build_space(folder / str(position), supplies[position], len(records), turnover)
+
+        recipes = []
+        with progress.task("Training maps", len(supplies)) as advance:
+            for recipe in parallel.imap(build_space, range(len(supplies))):
+                recipes.append(recipe)
+                advance(1)
+        ids, numbers = [record.id for record in records], [record.number for record in records]
+        generation.write_manifest(folder, ids, numbers, recipes)
+        return folder.name
+
+    def publish(self, state: State, changed: list[Record]) -> None:
+        """Make ``state`` the one that readers see."""
+        if changed or state != self.state:
+            catalogue.commit(self.folder, state, changed)
+        self._sweep(keep=state.generation)
+
+    def _sweep(self, keep: str | None) -> None:
+        for path in self.derived.iterdir():
+            if path.is_dir() and path.name != keep:
+                # Windows keeps files that a reader has mapped. A later run gets them.
+                shutil.rmtree(path, ignore_errors=True)
+
+
+@contextmanager
+def writing(folder: Path) -> Iterator[Writer]:
+    """Be the only writer of the collection in ``folder``, which is made if need be."""
+    with ExitStack() as stack:
+        try:
+            folder.mkdir(parents=True, exist_ok=True)
+            names = {path.name for path in folder.iterdir()}
+            if names and not names & {catalogue.FILE, _LOCK}:
+                raise WarmerError(
+                    f"{folder} holds other files and is not a collection. Choose a new folder."
+                )
+            stack.enter_context(FileLock(folder / _LOCK, timeout=0))
+            writer = Writer(folder)
+        except Timeout as error:
+            raise WarmerError(f"{folder} is being indexed already. Wait for that run.") from error
+        except OSError as error:
+            raise WarmerError(
+                f"Cannot keep a collection in {folder}: {error.strerror}. Choose another folder."
+            ) from error
+        # Work is spread over the cores by file and by feature, so BLAS must not spread it again.
+        stack.enter_context(threadpool_limits(1, "blas"))
+        yield writer
+
+
+def _build_space(folder: Path, supply: Supply, count: int, turnover: int) -> Recipe:
+    vectors = generation.write_rows(folder / "vectors.npy", count, supply.blocks)
+    kept = supply.previous if supply.previous and turnover <= supply.previous.recipe.slack else None
+    projection = kept.projection if kept else Projection.fit(vectors, whiten=supply.whiten)
+    blocks = (projection(vectors[rows]) for rows in chunks(count))
+    points = generation.write_rows(folder / "points.npy", count, blocks)
+    if kept:
+        codebooks, slack = [level.codebook for level in kept.levels], kept.recipe.slack - turnover
+    else:
+        codebooks, slack = train(points, side_for(count), seed=0), int(_SLACK * count)
+    generation.write_model(folder, projection, place(codebooks, points))
+    return Recipe(supply.name, supply.version, [len(codebook) for codebook in codebooks], slack)
