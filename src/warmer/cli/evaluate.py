@@ -1,0 +1,76 @@
+"""``warmer evaluate``."""
+
+import json
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from warmer.cli.report import check_plot, save_plot
+from warmer.cli.shell import PATH, force_option, json_option, plot_option, say
+
+if TYPE_CHECKING:
+    from warmer.search.evaluation import Evaluation
+
+
+@click.command(context_settings={"show_default": True})
+@click.argument("path", metavar="COLLECTION", type=PATH)
+@click.option("--labels", "table", type=PATH, metavar="FILE", help="A table of files and labels.")
+@click.option("--column", metavar="NAME", help="The heading of the labels in that table.")
+@click.option("--methods", metavar="A,B", help="Rankers and baselines.  [default: all]")
+@click.option("--searches", default=60, help="Searches for each method.")
+@click.option("--rounds", default=5, help="Pages in a search.")
+@click.option("-n", "page", default=10, help="Items on a page.")
+@click.option("--keep", default=30, help="Items kept of the class searched for.")
+@click.option("--seed", default=0, help="Chooses the searches.")
+@plot_option
+@json_option
+@force_option
+def evaluate(
+    path: Path,
+    table: Path | None,
+    column: str | None,
+    methods: str | None,
+    plot: Path | None,
+    as_json: bool,
+    force: bool,
+    **protocol: int,
+) -> None:
+    """Measure recall in simulated searches for a rare class of COLLECTION.
+
+    An item's class is the folder it lies in, unless --labels gives a table.
+    """
+    from warmer.collection.collection import Collection
+    from warmer.search import evaluation
+    from warmer.search.labels import folder_labels, table_labels
+
+    if column is not None and table is None:
+        raise click.UsageError("--column names a column of the table. Give that with --labels.")
+    collection = Collection(path)
+    check_plot(plot, collection, inputs=[table] if table else [], force=force)
+    if table is None:
+        labels = folder_labels(collection)
+    else:
+        labels, unknown = table_labels(collection, table, column=column)
+        if unknown:
+            say(f"Rows that name no item are left out: {len(unknown):,}, first {unknown[0]!r}.")
+    if 0 < len(labels) < len(collection):
+        say(f"Items that have no label are left out: {len(collection) - len(labels):,}.")
+
+    chosen = (methods or "").replace(",", " ").split() or evaluation.METHODS
+    result = evaluation.evaluate(collection, labels, methods=chosen, **protocol)
+    if as_json:
+        summary = {"searches": len(result.classes), "page": result.page}
+        figures = {"recall": result.recall, "standard_error": result.standard_error}
+        click.echo(json.dumps(summary | figures, indent=2))
+    else:
+        _print_table(result)
+    save_plot(result, plot)
+
+
+def _print_table(result: "Evaluation") -> None:
+    rounds = range(1, len(next(iter(result.recall.values()))) + 1)
+    click.echo(f"{'recall after round':<20}" + "".join(f"{number:>7}" for number in rounds))
+    for method, recall in result.recall.items():
+        values = "".join(f"{value:7.3f}" for value in recall)
+        click.echo(f"{method:<20}{values} ± {result.standard_error[method][-1]:.3f}")

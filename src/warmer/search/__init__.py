@@ -1,0 +1,1 @@
+"""Searching with feedback: rankers, saved searches and their evaluation."""

@@ -1,0 +1,48 @@
+"""What other search tools do with marks, on the same vectors, for comparison."""
+
+from collections.abc import Callable
+
+import numpy as np
+from numpy.typing import NDArray
+from sklearn.svm import LinearSVC
+
+from warmer.collection.collection import Collection
+
+Floats = NDArray[np.float32]
+Baseline = Callable[[Floats, Floats, NDArray[np.bool_]], Floats]
+"""Scores ``(n, d)`` items, given ``(m, d)`` marked ones, the start item first, and their marks."""
+
+
+def joined_vectors(collection: Collection, rows: NDArray[np.int64]) -> Floats:
+    """These items' vectors, each feature centred and scaled to unit mean square norm."""
+    parts = []
+    for space in collection.generation.spaces.values():
+        centred = space.vectors[rows] - space.vectors[rows].mean(0, dtype=np.float64)
+        parts.append(centred / (np.sqrt(centred.var(0).sum()) or 1))
+    return np.hstack(parts, dtype=np.float32)
+
+
+def nearest(items: Floats, marked: Floats, relevant: NDArray[np.bool_]) -> Floats:
+    """The nearest neighbours of the start item. Marks change nothing."""
+    return np.asarray(2 * items @ marked[0] - np.einsum("ij,ij->i", items, items))
+
+
+def average(items: Floats, marked: Floats, relevant: NDArray[np.bool_]) -> Floats:
+    """The cosine with twice the mean of the relevant items less the mean of the others."""
+    query = 2 * marked[relevant].mean(0) - (0 if relevant.all() else marked[~relevant].mean(0))
+    return np.asarray(items @ query / np.sqrt(np.einsum("ij,ij->i", items, items) + 1e-12))
+
+
+def linear_svm(items: Floats, marked: Floats, relevant: NDArray[np.bool_]) -> Floats:
+    """A class-balanced linear SVM. Until it has both classes, the vector average stands in."""
+    if relevant.all():
+        return average(items, marked, relevant)
+    svm = LinearSVC(class_weight="balanced", max_iter=10_000, random_state=0).fit(marked, relevant)
+    return np.asarray(items @ svm.coef_[0].astype(np.float32))
+
+
+BASELINES: dict[str, Baseline] = {
+    "nearest-neighbour": nearest,
+    "vector-average": average,
+    "linear-svm": linear_svm,
+}

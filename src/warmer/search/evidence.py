@@ -1,0 +1,35 @@
+"""The weights of a sum of kernels, chosen by the evidence for the marks."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+Matrix = NDArray[np.float64]
+
+# The weights' log-normal prior: its medians add up to about the variance of a mark.
+_PRIOR_TOTAL = 0.25
+_PRIOR_SPREAD = 1.4
+_STEPS = 10
+
+
+def fit_weights(kernels: Matrix, rest: Matrix, targets: Matrix) -> Matrix:
+    """The most probable ``w`` when ``targets ~ N(0, rest + Σ w_f kernels_f)``.
+
+    ``kernels`` is ``(features, m, m)``. The search is Newton's in ``log w``, with the average
+    information for the curvature, which needs no more than the gradient does.
+    """
+    prior = np.log(_PRIOR_TOTAL / len(kernels))
+    logs = np.full(len(kernels), prior)
+    for _ in range(_STEPS):
+        weights = np.exp(logs)
+        precision = np.linalg.inv(np.tensordot(weights, kernels, 1) + rest)
+        alpha = precision @ targets
+        parts = weights[:, None] * (kernels @ alpha)
+        gradient = (parts @ alpha - weights * np.tensordot(kernels, precision)) / 2
+        gradient -= (logs - prior) / _PRIOR_SPREAD**2
+        # Adding the gradient's size shortens steps that would overshoot, and fades at the optimum.
+        damping = np.diag(_PRIOR_SPREAD**-2 + np.abs(gradient))
+        step = np.linalg.solve(parts @ precision @ parts.T / 2 + damping, gradient)
+        logs += step
+        if np.abs(step).max() < 0.02:
+            break
+    return np.exp(logs)

@@ -1,0 +1,37 @@
+"""What a ranker is, and which ones there are."""
+
+from collections.abc import Sequence
+from pkgutil import resolve_name
+from typing import Protocol, cast
+
+import numpy as np
+from numpy.typing import NDArray
+
+from warmer.collection.generation import Space
+from warmer.search.feedback import Feedback
+
+
+class Ranker(Protocol):
+    """What was learned from one set of marks."""
+
+    def __init__(self, spaces: Sequence[Space], feedback: Feedback) -> None: ...
+
+    @property
+    def weights(self) -> NDArray[np.float64]:
+        """How much each space counts, on any scale that starts at 0."""
+
+    def scores(self, rows: NDArray[np.int64]) -> NDArray[np.floating]:
+        """A score for each of these items. Higher is better."""
+
+
+# Each is imported when first used, so that a search waits only for its own.
+RANKERS = {
+    "gp": "warmer.search.gp:GaussianProcess",
+    "som": "warmer.search.som:MapVotes",
+    "som-distance": "warmer.search.som:DiffusedVotes",
+}
+
+
+def fit(name: str, spaces: Sequence[Space], feedback: Feedback) -> Ranker:
+    """Let the ranker of this name learn from the marks."""
+    return cast(type[Ranker], resolve_name(RANKERS[name]))(spaces, feedback)

@@ -1,0 +1,62 @@
+"""Searches in the catalogue. Writing one takes no lock from an indexer."""
+
+from io import BytesIO
+from pathlib import Path
+
+import numpy as np
+
+from warmer.collection import catalogue
+from warmer.errors import WarmerError
+from warmer.search.feedback import Outsider, Transcript
+
+
+def names(folder: Path) -> list[str]:
+    """The names of the saved searches, in alphabetical order."""
+    with catalogue.opened(folder) as database:
+        return [name for (name,) in database.execute("SELECT name FROM searches ORDER BY name")]
+
+
+def write(folder: Path, name: str, transcript: Transcript, *, replace: bool) -> None:
+    _check_name(name)
+    scope = None if transcript.scope is None else transcript.scope.astype("<i8").tobytes()
+    with catalogue.opened(folder, write=True) as database:
+        if (
+            database.execute("DELETE FROM searches WHERE name = ?", (name,)).rowcount
+            and not replace
+        ):
+            raise WarmerError(
+                f"{folder} has a search named {name!r} already. Resume that one, choose another "
+                "name, or replace it with --force (in Python, replace=True)."
+            )
+        insert = "INSERT INTO searches (name, ranker, scope) VALUES (?, ?, ?)"
+        number = database.execute(insert, (name, transcript.ranker, scope)).lastrowid
+        seen = [(number, *pair) for pair in transcript.seen.items()]
+        database.executemany("INSERT INTO seen VALUES (?, ?, ?)", seen)
+        for outsider, mark in transcript.outsiders.items():
+            np.save(pixels := BytesIO(), outsider.pixels)
+            row = number, pixels.getvalue(), mark
+            database.execute("INSERT INTO examples VALUES (?, ?, ?)", row)
+
+
+def read(folder: Path, name: str) -> Transcript:
+    _check_name(name)
+    with catalogue.opened(folder) as database:
+        query = "SELECT number, ranker, scope FROM searches WHERE name = ?"
+        for number, ranker, scope in database.execute(query, (name,)).fetchall():
+            own = "WHERE search = ? ORDER BY rowid"
+            seen = database.execute(f"SELECT object, mark FROM seen {own}", (number,))
+            examples = database.execute(f"SELECT pixels, mark FROM examples {own}", (number,))
+            return Transcript(
+                ranker,
+                None if scope is None else np.frombuffer(scope, "<i8"),
+                dict(seen),
+                {Outsider(np.load(BytesIO(pixels))): mark for pixels, mark in examples},
+            )
+    others = ", ".join(map(repr, names(folder)))
+    remedy = f"Choose from: {others}." if others else "None has been saved yet."
+    raise WarmerError(f"{folder} has no search named {name!r}. {remedy}")
+
+
+def _check_name(name: str) -> None:
+    if not (isinstance(name, str) and name.strip() and name.isprintable()):
+        raise WarmerError(f"A search cannot be named {name!r}. Give it one line of text.")
