@@ -1,3 +1,15 @@
+from .analysis.denoise import denoise as denoise
+from .analysis.denoised import Denoised as Denoised
+from .analysis.settings import Settings as Settings
+from .collection.collection import Collection as Collection
+from .collection.indexing import index as index
+from .collection.vectors import index_vectors as index_vectors
+from .diffusion.diffuse import diffuse as diffuse
 from .errors import WarmerError as WarmerError
 from .features.registry import describe as describe
-from .diffusion.diffuse import diffuse as diffuse
+from .maps.som import TreeSOM as TreeSOM
+from .plots import plot as plot
+from .search.evaluation import Evaluation as Evaluation
+from .search.evaluation import evaluate as evaluate
+from .search.search import Hit as Hit
+from .search.search import Search as Search

@@ -5,6 +5,10 @@ Command modules import the library inside their functions, so that ``--help`` lo
 
 import click
 
+from warmer.cli.denoise import denoise
+from warmer.cli.evaluate import evaluate
+from warmer.cli.index import index
+from warmer.cli.search import search
 from warmer.cli.shell import Commands
 
 
@@ -12,3 +16,9 @@ from warmer.cli.shell import Commands
 @click.version_option(package_name="warmer")
 def main() -> None:
     """Clean noisy measurements and find things in image collections, with nothing to tune."""
+
+
+main.add_command(denoise)
+main.add_command(index)
+main.add_command(search)
+main.add_command(evaluate)

@@ -36,7 +36,7 @@ class Grid:
     ) -> Floats:
         """Average known neighbours under a Gaussian. Missing samples come back as NaN.
 
-        The result may be ``fields`` itself, or the first of the ``buffers`` that :func:`blur` takes.
+        The result may be ``fields`` itself, or the first of the ``buffers``, as in :func:`blur`.
         """
         if self.gaps is not None and deviation > 0:
             # Two implicit steps have the Gaussian's variance, and follow the gaps.
@@ -106,7 +106,11 @@ class Diffusion:
 
 
 def step(
-    fields: Floats, links: Callable[[int], Floats], grid: Grid, tau: float, out: Floats | None = None
+    fields: Floats,
+    links: Callable[[int], Floats],
+    grid: Grid,
+    tau: float,
+    out: Floats | None = None,
 ) -> Floats:
     """Eq. 5: the mean over the ``d`` axes of ``(I − τ·d·A_l)⁻¹ u``, given each axis's links."""
     out = np.empty_like(fields) if out is None else out

@@ -92,5 +92,7 @@ def step_sizes(tau: float | Sequence[float], steps: int | None) -> list[float]:
     if not isinstance(steps, Integral) or steps < 0:
         raise WarmerError(f"steps is {steps!r}. It must be a whole number of 0 or more.")
     if len(taus) not in (1, steps):
-        raise WarmerError(f"tau has {len(taus)} sizes for {steps} steps. Give one, or one for each.")
+        raise WarmerError(
+            f"tau has {len(taus)} sizes for {steps} steps. Give one, or one for each."
+        )
     return taus if len(taus) == steps else taus * steps

@@ -136,9 +136,7 @@ def _rises(
 
 
 @kernel
-def _apply_law(
-    line: Floats, law: int, power: np.floating, constant: np.floating
-) -> None:
+def _apply_law(line: Floats, law: int, power: np.floating, constant: np.floating) -> None:
     """Turn ``(‖∇u‖/λ)²`` into the diffusivity in place, and NaN into zero."""
     real, count = line.dtype.type, line.size
     zero, one = real(0), real(1)

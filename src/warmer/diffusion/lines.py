@@ -108,9 +108,7 @@ def _solve_bundles(
 
 
 @kernel
-def _sweep(
-    mean: Floats, pull: Floats, length: int, width: int, rate: np.floating
-) -> None:
+def _sweep(mean: Floats, pull: Floats, length: int, width: int, rate: np.floating) -> None:
     """Thomas' algorithm in place: ``mean`` holds the values and ``pull`` the links, lanes last.
 
     It is arranged as the Kalman smoother that it is. Each value becomes a weighted mean of values,
@@ -158,7 +156,9 @@ def _transpose(
             _transpose_block(source, start + i * stride + j, stride, target, corner, target_stride)
     for i in range(rows):
         for j in range(block_columns if i < block_rows else 0, columns):
-            target[np.uint64(to + j * target_stride + i)] = source[np.uint64(start + i * stride + j)]
+            target[np.uint64(to + j * target_stride + i)] = source[
+                np.uint64(start + i * stride + j)
+            ]
 
 
 @intrinsic

@@ -69,6 +69,13 @@ class Image:
             values = np.rint(values).clip(limits.min, self.maximum or limits.max)
         return replace(self, values=values.astype(dtype))
 
+    def as_float(self, real: type[np.floating]) -> "Image":
+        """This image with the same values as floats, whose alpha runs from 0 to 1."""
+        alpha = self.alpha
+        if alpha is not None and alpha.dtype.kind == "u":
+            alpha = alpha.astype(real) / (self.maximum or np.iinfo(alpha.dtype).max)
+        return replace(self, values=self.values.astype(real), alpha=alpha, maximum=None)
+
     def shown(self) -> "Image":
         """This image with zero as black, for formats that know no other way."""
         if not self.inverted:

@@ -1,0 +1,1 @@
+"""Analyses of one signal, image or volume, which choose their own settings."""
