@@ -1,7 +1,7 @@
 """Scanning, indexing and storing items. A collection is one folder:
 
-``catalogue.sqlite``
-    The objects, and all that users made. It names the current generation.
+``warmer.sqlite``
+    The catalogue: the objects, and all that users made. It names the current generation.
 ``derived/<generation>/``
     Vectors and maps. A generation never changes once the catalogue names it.
 ``derived/journal.sqlite``

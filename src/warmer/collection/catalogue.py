@@ -12,7 +12,7 @@ from typing import NamedTuple
 from warmer.collection.database import transaction
 from warmer.errors import WarmerError
 
-FILE = "catalogue.sqlite"
+FILE = "warmer.sqlite"
 
 # Entry n takes a catalogue from version n to n + 1. Append to this list, and never edit it.
 _MIGRATIONS = [

@@ -21,7 +21,7 @@ def scan(source: Path) -> tuple[dict[str, str], dict[str, str]]:
     if not source.is_dir():
         raise WarmerError(f"{source} is not a folder. Check its name, and that it is mounted.")
     stamps, skipped = {}, {}
-    for relative, status in _walk(source, "", set()):
+    for relative, status in _walk(source, "", [source]):
         if isinstance(status, OSError):
             skipped[to_id(relative)] = _reason(status)
         elif stat.S_ISREG(status.st_mode):
@@ -65,30 +65,38 @@ def fingerprint(
 
 
 def _walk(
-    folder: Path, prefix: str, visited: set[tuple[int, int]]
+    folder: Path, prefix: str, roots: list[Path]
 ) -> Iterator[tuple[str, os.stat_result | OSError]]:
-    """Images in name order. Hidden names, collections and folders met before are passed over."""
+    """Images in name order, passing over hidden names and collections.
+
+    ``roots`` holds the source and the targets of the links followed so far. A link into or around
+    one of them is not followed, which ends loops and gives each file one id.
+    """
     try:
-        status = folder.stat()
-        # Links come last, so that a folder is known by its own name where it has two.
-        entries = sorted(os.scandir(folder), key=lambda entry: (entry.is_symlink(), entry.name))
+        entries = sorted(os.scandir(folder), key=lambda entry: entry.name)
     except OSError as error:
         yield prefix, error
         return
-    identity = status.st_dev, status.st_ino
-    if identity in visited or any(entry.name == catalogue.FILE for entry in entries):
+    if any(entry.name == catalogue.FILE for entry in entries):
         return
-    visited.add(identity)
     for entry in entries:
         if entry.name.startswith("."):
             continue
         try:
             if entry.is_dir():
-                yield from _walk(folder / entry.name, f"{prefix}{entry.name}/", visited)
+                if not entry.is_symlink() or _claim(Path(entry).resolve(), roots):
+                    yield from _walk(Path(entry), f"{prefix}{entry.name}/", roots)
             elif entry.name[entry.name.rfind(".") :].lower() in SUFFIXES:
                 yield prefix + entry.name, entry.stat()
         except OSError as error:
             yield prefix + entry.name, error
+
+
+def _claim(target: Path, roots: list[Path]) -> bool:
+    if any(target.is_relative_to(root) or root.is_relative_to(target) for root in roots):
+        return False
+    roots.append(target)
+    return True
 
 
 def _reason(error: OSError) -> str:

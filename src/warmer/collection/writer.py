@@ -53,7 +53,7 @@ class Writer:
             with suppress(*generation.DAMAGE):  # Then all is derived again.
                 self.previous = Generation(self.derived / self.state.generation)
         self.derived.mkdir(exist_ok=True)
-        self._sweep(keep=self.previous and self.previous.name)
+        self._sweep(keep=self.previous.name if self.previous else None)
 
     def build(self, records: list[Record], supplies: list[Supply], *, turnover: int = 0) -> str:
         """Write a generation that no reader sees yet, and return its name.

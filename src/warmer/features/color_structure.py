@@ -35,9 +35,9 @@ def _shares(picture: Picture) -> NDArray[np.float64]:
     hue, high, low = hue_and_extremes(picture.rgb[::step, ::step])
     colours = np.empty(hue.shape, np.uint8)
     _quantise(hue.ravel(), high.ravel(), low.ravel(), colours.ravel())
-    counts = np.zeros(256, np.int64)
+    counts = np.zeros((_WINDOW, 256), np.int32)
     _count_windows(colours, counts)
-    return np.asarray(counts / math.prod(side - _WINDOW + 1 for side in colours.shape))
+    return np.asarray(counts.sum(0) / math.prod(side - _WINDOW + 1 for side in colours.shape))
 
 
 def _tables() -> tuple[Pixels, Pixels, Pixels]:
@@ -63,14 +63,14 @@ def _quantise(
 
 
 @kernel
-def _count_windows(colours: Pixels, counts: NDArray[np.int64]) -> None:
-    """Count the windows that hold each colour.
+def _count_windows(colours: Pixels, counts: NDArray[np.int32]) -> None:
+    """Count the windows that hold each colour, in eight tallies that need not wait for each other.
 
     In a strip one window high, a pixel lies in a run of eight windows. Only the part of that run
     beyond the colour's last one is new, so a window costs 8 visits in place of 64.
     """
     height, width = colours.shape
-    covered = np.empty(256, np.int64)
+    covered = np.empty(256, np.int32)
     for top in range(height - _WINDOW + 1):
         strip = colours[top : top + _WINDOW]
         for index in range(256):
@@ -79,5 +79,5 @@ def _count_windows(colours: Pixels, counts: NDArray[np.int64]) -> None:
             start, stop = x - _WINDOW + 1, min(x, width - _WINDOW) + 1
             for y in range(_WINDOW):
                 colour = strip[y, x]
-                counts[colour] += stop - max(start, covered[colour])
+                counts[y, colour] += stop - max(start, covered[colour])
                 covered[colour] = stop

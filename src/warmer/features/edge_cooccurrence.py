@@ -25,7 +25,7 @@ def descriptor(picture: Picture) -> NDArray[np.float64]:
 
 def vector(picture: Picture) -> NDArray[np.floating]:
     """Square roots of the shares at full, half and quarter size."""
-    return np.sqrt(np.concatenate([_shares(grey) for grey in picture.scales]))
+    return np.ravel(np.sqrt([_shares(grey) for grey in picture.scales]))
 
 
 def _shares(grey: Pixels) -> NDArray[np.float64]:

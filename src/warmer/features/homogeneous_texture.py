@@ -31,7 +31,8 @@ def descriptor(picture: Picture) -> NDArray[np.float64]:
     tiles = sliding_window_view(grey, (_TILE, _TILE))[tops[:, None], lefts]
     tiles -= tiles.mean((2, 3), keepdims=True)
     tiles *= _TAPER
-    power = np.abs(rfft2(tiles)) ** 2
+    spectra = rfft2(tiles)
+    power = spectra.real**2 + spectra.imag**2
     energy = power.reshape(-1, len(_BANK)) @ _BANK
     logs = np.log10(1 + np.array([energy.mean(0), energy.std(0)]))
     return np.concatenate([moments, *logs], dtype=np.float64)

@@ -27,7 +27,8 @@ def _convert(
             start, lead = 120, blue - red
         else:
             start, lead = 240, red - green
-        degrees = np.int32(start + 0.5 + 60.0 * np.int32(lead) / max(np.int32(most - least), 1.0))
+        spread = float(np.int32(most - least))
+        degrees = np.int32(start + 0.5 + 60.0 * np.int32(lead) / max(spread, 1.0))
         hue[i] = 0 if degrees == 360 else degrees
         high[i] = most
         low[i] = least

@@ -61,4 +61,4 @@ def load_pixels(
 
 def _halve(grey: Pixels) -> Pixels:
     rows = grey[:-1:2].astype(np.uint16) + grey[1::2]
-    return ((rows[:, :-1:2] + rows[:, 1::2] + 2) // 4).astype(np.uint8)
+    return np.asarray((rows[:, :-1:2] + rows[:, 1::2] + 2) // 4, np.uint8)

@@ -26,7 +26,7 @@ def vector(picture: Picture) -> NDArray[np.floating]:
 
 
 def _shares(picture: Picture) -> NDArray[np.float64]:
-    counts = np.zeros(256)
+    counts = np.zeros(256, np.int64)
     hue, high, low = hue_and_extremes(picture.rgb).reshape(3, -1)
     _count_colours(hue, high, low, counts)
     return counts / len(hue)
@@ -37,7 +37,7 @@ def _count_colours(
     hue: NDArray[np.int16],
     high: NDArray[np.int16],
     low: NDArray[np.int16],
-    counts: NDArray[np.float64],
+    counts: NDArray[np.int64],
 ) -> None:
     for i in range(len(hue)):
         # ⌊4 (max − min) / max⌋, at most 3, without a division.

@@ -48,4 +48,5 @@ def _step_matrix(level: Level) -> "sparse.csc_array[np.float64]":
     tau = _reach(level) ** 2 / 4  # Over average links, this spreads as far as the triangle.
     links = sparse.coo_array((tau * conductance, (first, second)), (grid.size,) * 2)
     both_ways = links + links.T
-    return sparse.csc_array(sparse.diags_array(1 + both_ways.sum(0)) - both_ways)
+    diagonal = sparse.diags_array(1 + both_ways.sum(0), dtype=np.float64)
+    return sparse.csc_array(diagonal.tocsc() - both_ways.tocsc())

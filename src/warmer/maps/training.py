@@ -8,8 +8,8 @@ from warmer.maps.matching import Floats, Indices, Matcher, descend
 from warmer.maps.rows import sample
 
 # The neighbourhood's standard deviation in each epoch, in units of the level being trained.
-_TOP_WIDTHS = (2.0, 1.5, 1.2, 1.0, 0.9, 0.8, 0.7, 0.7)
-_WIDTHS = (2.0, 1.4, 1.1, 1.0, 1.0)
+_TOP_WIDTHS = [2.0, 1.5, 1.2, 1.0, 0.9, 0.8, 0.7, 0.7]
+_WIDTHS = [2.0, 1.4, 1.1, 1.0, 1.0]
 # A level learns from a sample of this many items a unit; more would hardly move it.
 _ITEMS_PER_UNIT = 16
 _FEWEST, _MOST = 2**11, 2**19

@@ -33,7 +33,8 @@ def draw(result: Search) -> Figure:
     """A contact sheet of the latest marks and hits, above the features' weights."""
     collection, hits = result.collection, result.page[:_MOST_HITS]
     marks = [_Tile(p, "outside example", m, _COLOURS[m]) for p, m in result.outside_examples]
-    latest = sorted(reversed(result.marks.items()), key=lambda pair: list(_COLOURS).index(pair[1]))
+    newest_first = list(result.marks.items())[::-1]
+    latest = [(id, mark) for kind in _COLOURS for id, mark in newest_first if mark == kind]
     total = len(marks) + len(latest)
     marks += [_Tile(_pixels(collection, id), id, m, _COLOURS[m]) for id, m in latest[:_COLUMNS]]
     page = [_Tile(_pixels(collection, hit.id), hit.id, f"{hit.probability:.0%}") for hit in hits]
@@ -43,7 +44,7 @@ def draw(result: Search) -> Figure:
     }
     sheets = {heading: tiles for heading, tiles in sheets.items() if tiles}
 
-    heights = [0.35 + 1.65 * math.ceil(len(tiles) / _COLUMNS) for tiles in sheets.values()] + [1.7]
+    heights = [0.35 + 1.6 * math.ceil(len(tiles) / _COLUMNS) for tiles in sheets.values()] + [1.7]
     figure = Figure(figsize=(1.35 * _COLUMNS, sum(heights)), layout="constrained")
     *panels, last = figure.subfigures(len(heights), squeeze=False, height_ratios=heights)[:, 0]
     for panel, (heading, tiles) in zip(panels, sheets.items(), strict=True):
@@ -82,7 +83,10 @@ def _draw_tile(axes: Axes, tile: _Tile) -> None:
     folder, _, name = tile.name.rpartition("/")
     caption = f"{_short(folder)}\n{_short(name)}".strip()
     axes.set_xlabel(caption, fontsize=7, labelpad=2, parse_math=False)
-    axes.set_title(tile.note, fontsize=8, pad=3, color=tile.colour or "black")
+    badge = {"facecolor": tile.colour or "0.15", "linewidth": 0, "pad": 2}
+    axes.annotate(
+        tile.note, (0.04, 0.96), xycoords="axes fraction", va="top", color="w", size=8, bbox=badge
+    )
 
 
 def _draw_weights(axes: Axes, weights: dict[str, float]) -> None:

@@ -6,8 +6,9 @@ from numpy.typing import NDArray
 Vector = NDArray[np.float64]
 
 # A Gaussian prior on the log odds at a score of ½ and on their slope. It decides while marks are
-# few, and keeps the fit finite when they are all alike or perfectly separated.
-_PRIOR_MEAN = np.array([0.0, 6.0])
+# few, and keeps the fit finite when they are all alike or perfectly separated. It leans to "no",
+# because what is wanted is rare and the first examples were picked, not drawn.
+_PRIOR_MEAN = np.array([-1.5, 7.0])
 _PRIOR_PRECISION = np.diag([1.0, 0.25])
 _STEPS = 30
 
@@ -26,4 +27,4 @@ def probabilities(scores: Vector, held_out: Vector, targets: Vector) -> Vector:
 
 
 def _logistic(odds: Vector) -> Vector:
-    return (1 + np.tanh(odds / 2)) / 2
+    return np.asarray(1 + np.tanh(odds / 2)) / 2

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Hashable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
-from functools import partial
+from functools import cache, partial
 from itertools import cycle, islice
 from numbers import Integral
 
@@ -84,14 +84,14 @@ def evaluate(
     rows = np.array(sorted(map(collection.row, labels)), np.int64)
     ids = np.array(collection.ids, object)[rows]
     trials = list(islice(_trials([labels[id] for id in ids], keep, seed), searches))
-    vectors = joined_vectors(collection, rows if BASELINES.keys() & methods else rows[:1])
+    vectors = cache(partial(joined_vectors, collection, rows))
 
     recalls = {method: np.empty((searches, rounds)) for method in methods}
     # These matrices are too small to repay BLAS for waking its threads.
     with threadpool_limits(1), progress.task("Searching", searches * len(methods)) as advance:
         for method in methods:
             run = (
-                partial(_run_baseline, BASELINES[method], vectors)
+                partial(_run_baseline, BASELINES[method], vectors())
                 if method in BASELINES
                 else partial(_run_ranker, method, collection, ids)
             )

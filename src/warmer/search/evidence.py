@@ -32,4 +32,4 @@ def fit_weights(kernels: Matrix, rest: Matrix, targets: Matrix) -> Matrix:
         logs += step
         if np.abs(step).max() < 0.02:
             break
-    return np.exp(logs)
+    return np.asarray(np.exp(logs))

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from numbers import Integral
 from os import PathLike
+from os.path import isfile
 from typing import Self, cast
 
 import numpy as np
@@ -117,6 +118,11 @@ class Search:
             for image in _listed(images):
                 if not isinstance(image, str):
                     outsiders[self._outsider(image, outsiders)] = mark
+                elif image not in self.collection and isfile(image):  # noqa: PTH113
+                    raise WarmerError(
+                        f"{image!r} is a file, but text stands for an item's id. "
+                        f"Pass Path({image!r}) to use the picture in it."
+                    )
                 elif items.setdefault(image, mark) != mark:
                     raise WarmerError(f"{image!r} is both {items[image]} and {mark}. Choose one.")
         self._transcript.seen.update(
