@@ -78,7 +78,9 @@ def denoise(
     sources, targets = sources.squeeze(single), targets.squeeze(single)
     finest = min(geometry.spacing[axis] for axis in kept)
     relative = tuple(geometry.spacing[axis] / finest for axis in kept)
-    in_samples = replace(geometry, spacing=relative, x=None if x is None else geometry.x / finest)
+    in_samples = replace(
+        geometry, spacing=relative, x=None if geometry.x is None else geometry.x / finest
+    )
     channels = [[Frame.of(piece, in_samples) for piece in channel] for channel in sources]
 
     if settings is None:
@@ -98,7 +100,7 @@ def denoise(
                     filtered, risk = filtering.apply(filter, frame, values.dtype.type, advance)
                     frame.put(filtered, output)
                     risks.append(risk)
-            mean = np.mean(risks or [[filter.noise.std**2]], axis=0)
+            mean = np.mean(risks or [np.array([filter.noise.std**2])], axis=0)
             traces.append(Trace("sure", np.cumsum([0.0, *filter.taus])[: len(mean)], mean))
     return Denoised(values, chosen, tuple(traces), array, geometry)
 
@@ -106,10 +108,7 @@ def denoise(
 def _choose(frames: Sequence[Frame], deviation: float | None) -> Filter:
     colours = len(frames[0].values)
     frames = [frame for frame in frames if frame.count >= _FEWEST_SAMPLES]
-    if deviation is None and frames:
-        noise = estimate_noise(frames)
-    else:
-        noise = Noise((float(deviation or 0),) * colours)
+    noise = estimate_noise(frames, deviation) if frames else Noise.apart([deviation or 0] * colours)
     return tune(frames, noise) if frames and noise.std else Filter(noise)
 
 
@@ -117,7 +116,7 @@ def _check_fit(settings: Settings, dimensions: int, channels: int, colours: int)
     counts = {
         "dimensions": (settings.dimensions, dimensions),
         "channels": (len(settings.channels), channels),
-        "colours": (max((len(c.noise.components) for c in settings.channels), default=0), colours),
+        "colours": (max((len(c.noise.mixing) for c in settings.channels), default=0), colours),
     }
     for name, (tuned, given) in counts.items():
         if tuned != given:

@@ -54,7 +54,7 @@ class Denoised:
     def noise(self) -> Noise:
         """The noise that was found. Separate channels each have their own, in ``settings``."""
         first, *others = (channel.noise for channel in self.settings.channels)
-        return Noise(tuple(noise.std for noise in (first, *others))) if others else first
+        return Noise.apart([noise.std for noise in (first, *others)]) if others else first
 
     @property
     def trace(self) -> Trace:

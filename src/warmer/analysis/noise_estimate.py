@@ -13,7 +13,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 from scipy import fft, ndimage
 
-from warmer.analysis.noise import LEAST_VARIANCE, Noise, colour_basis, intensity, mix
+from warmer.analysis.noise import LEAST_VARIANCE, Noise, intensity
 from warmer.diffusion import Floats
 from warmer.diffusion.geometry import Frame
 
@@ -23,35 +23,68 @@ _FLATTEST = 0.15  # The share of blocks that always counts as flat.
 _BINS = 12
 
 
-def estimate_noise(frames: Sequence[Frame]) -> Noise:
-    """The noise that all ``frames`` share. It is zero where none can be measured."""
+def estimate_noise(frames: Sequence[Frame], deviation: float | None = None) -> Noise:
+    """The noise that all ``frames`` share. It is zero where none can be measured.
+
+    A known ``deviation`` is taken as it is, for every colour that varies.
+    """
+    colours = len(frames[0].values)
+    fallback = Noise.apart([deviation or 0] * colours)
+    if deviation is not None and (colours == 1 or not deviation):
+        return fallback
     blocks, touching = _blocks(frames)
-    colours = blocks.shape[1]
     if touching.sum() >= 0.95 * touching.size:
-        return Noise((0.0,) * colours)
+        return fallback
     blocks = blocks[~touching] if touching.any() else blocks
     means = blocks.mean(axis=tuple(range(2, blocks.ndim)), keepdims=True)
-    blocks -= means
     brightness = intensity(means).ravel()
     level = float(brightness.mean())
+    blocks -= blocks[:, :, *(slice(1),) * (blocks.ndim - 2)].copy()
     spread = math.copysign(np.abs(blocks).max(), brightness[0] - level)
     if not spread:
-        return Noise((0.0,) * colours)
+        return fallback
 
     # In standard units and rounded, data in any units become the same numbers, ties included.
     brightness = ((brightness - level) / spread).astype(np.float32).astype(np.float64)
-    low, high, freedom = _band_powers(
-        mix(colour_basis(colours) / spread, blocks).astype(np.float32)
+    low, high = _bands((blocks / spread).astype(np.float32))
+    signal = _covariances(low).mean(axis=0)
+    if deviation is not None:
+        return Noise(_mixing(deviation**2 * np.diag(signal.diagonal() > 0), signal))
+
+    covariances = _covariances(high)
+    low_power, high_power = (
+        np.square(low).mean(axis=(1, 2)),
+        np.einsum("bii", covariances) / colours,
     )
-    line = _variance_line(brightness, low[:, 0], high[:, 0], freedom)
+    line = _variance_line(brightness, low_power, high_power, high.shape[-1])
     growth = 0.0 if line is None else line[1] / line[0]
-    relative = np.maximum(1 + growth * brightness, LEAST_VARIANCE)[:, None]
-    powers = zip((low / relative).T, (high / relative).T, strict=True)
-    variances = np.array([_flat_power(*pair)[0] for pair in powers])
-    if line is not None:
-        variances *= line[0] / variances[0]
-    variances[variances < 1e-22] = 0  # All that is left of a noiseless component is rounding.
-    return Noise(tuple((abs(spread) * np.sqrt(variances)).tolist()), level, growth / spread)
+    relative = np.maximum(1 + growth * brightness, LEAST_VARIANCE)
+    power, flat = _flat_power(low_power / relative, high_power / relative)
+    covariance = (covariances / relative[:, None, None])[flat].mean(axis=0)
+    if line is not None and power:
+        covariance *= line[0] / power
+    mixing = abs(spread) * np.array(_mixing(covariance, signal))
+    return Noise(tuple(map(tuple, mixing.tolist())), level, growth / spread)
+
+
+def _mixing(noise: Floats, signal: Floats) -> tuple[tuple[float, ...], ...]:
+    """The root of the ``noise`` covariance that also parts the ``signal``, strongest first.
+
+    For a photograph that gives brightness and two hues, and for unrelated stains each stain.
+    """
+    variances, directions = np.linalg.eigh(noise)
+    noisy = variances > 1e-10 * max(variances[-1], 1e-300)  # Less is rounding.
+    root = directions[:, noisy] * np.sqrt(variances[noisy]) * (noise.diagonal() > 0)[:, None]
+    whiten = np.linalg.pinv(root)
+    root = root @ np.linalg.eigh(whiten @ signal @ whiten.T)[1][:, ::-1]
+    root *= np.where(root[0] < 0, -1, 1)
+    return tuple(map(tuple, np.pad(root, [(0, 0), (0, len(root) - root.shape[1])]).tolist()))
+
+
+def _covariances(coefficients: Floats) -> Floats:
+    """Each block's covariance between colours."""
+    products: Floats = np.einsum("bik,bjk->bij", coefficients, coefficients, dtype=np.float64)
+    return products / coefficients.shape[-1]
 
 
 def _blocks(frames: Sequence[Frame]) -> tuple[NDArray[np.float64], NDArray[np.bool_]]:
@@ -87,7 +120,7 @@ def _without_holes(
 ) -> tuple[NDArray[np.float64], NDArray[np.bool_]]:
     """Drop blocks with a missing sample. If few are left, line up each one's known samples."""
     rows = blocks.reshape(*blocks.shape[:2], -1)
-    missing = np.isnan(rows).any(axis=1)
+    missing = np.asarray(np.isnan(rows).any(axis=1))
     whole = ~missing.any(axis=1)
     enough = (~missing).sum(axis=1) >= _SIDE
     if whole.sum() >= 0.1 * enough.sum():
@@ -96,21 +129,14 @@ def _without_holes(
     return np.take_along_axis(rows, first, axis=2)[enough], touching[enough]
 
 
-def _band_powers(blocks: Floats) -> tuple[Floats, Floats, int]:
-    """Each block's and colour's mean power at low and high frequencies, and how many are high."""
-    power = fft.dctn(blocks, axes=range(2, blocks.ndim), norm="ortho") ** 2
-    frequency = np.mean(
-        [i / n for i, n in zip(np.indices(power.shape[2:]), power.shape[2:], strict=True)], axis=0
-    )
-    is_high = frequency >= (0.35 if blocks.ndim == 3 else 0.48)
+def _bands(blocks: Floats) -> tuple[Floats, Floats]:
+    """The low and the high cosine coefficients, each shaped ``(blocks, colours, frequencies)``."""
+    block = blocks.shape[2:]
+    rows = fft.dctn(blocks, axes=range(2, blocks.ndim), norm="ortho").reshape(*blocks.shape[:2], -1)
+    frequency = (np.indices(block).reshape(len(block), -1).T / block).mean(axis=1)
+    is_high = frequency >= (0.35 if len(block) == 1 else 0.48)
     is_low = ~is_high & (frequency > 0)
-    is_low = is_low if is_low.any() else is_high
-    rows = power.reshape(*power.shape[:2], -1)
-    low, high = (
-        np.einsum("bck,k", rows, band.ravel().astype(rows.dtype)) / band.sum()
-        for band in (is_low, is_high)
-    )
-    return low.astype(np.float64), high.astype(np.float64), int(is_high.sum())
+    return rows.compress(is_low if is_low.any() else is_high, -1), rows.compress(is_high, -1)
 
 
 def _flat_power(low: Floats, high: Floats) -> tuple[float, NDArray[np.bool_]]:

@@ -92,7 +92,9 @@ class Settings:
             raise ValueError("a newer version of warmer wrote them")
         channels = tuple(
             Filter(
-                Noise(**channel["noise"] | {"components": tuple(channel["noise"]["components"])}),
+                Noise(
+                    **channel["noise"] | {"mixing": tuple(map(tuple, channel["noise"]["mixing"]))}
+                ),
                 Diffusion(**channel["flow"]),
                 tuple(channel["taus"]),
                 channel["window"],

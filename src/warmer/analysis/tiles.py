@@ -85,7 +85,7 @@ def sample(frames: Sequence[Frame], budget: int) -> tuple[NDArray[Any], Grid, ND
         region = tuple(
             slice(i * side, (i + 1) * side) for i, side in zip(place, sides, strict=True)
         )
-        pieces.append((frames[frame], region))
+        pieces.append((frames[int(frame)], region))
     wanted = max(1, budget // math.prod(sides))
     if len(pieces) <= wanted:
         return *cut(pieces), np.ones(len(pieces))

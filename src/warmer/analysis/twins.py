@@ -16,7 +16,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from warmer import parallel
-from warmer.analysis.noise import Noise, colour_basis, intensity, mix
+from warmer.analysis.noise import Noise, intensity, mix
 from warmer.diffusion import GRAIN, Floats
 from warmer.diffusion.aos import Grid
 from warmer.jit import kernel
@@ -53,14 +53,9 @@ class Twins:
         values -= centre
         if grid.known is not None:
             np.copyto(values, 0, where=~grid.known)
-        deviations = np.array(noise.components)
-        basis, deviations = (
-            colour_basis(len(deviations))[deviations > 0],
-            deviations[deviations > 0],
-        )
         # With the sign tied to the data, their negative meets the same probe.
-        deviations *= math.copysign(1, values.flat[np.argmax(np.abs(values.flat[:4096]) > 0)])
-        standard = mix(basis / deviations[:, None], values)
+        restore = noise.sources * math.copysign(1, values.flat[np.argmax(values.flat[:4096] != 0)])
+        standard = mix(np.linalg.pinv(restore), values)
         wide = max(standard.max(), -standard.min()) > _SINGLE_PRECISION_RANGE
         real = np.float64 if wide else np.float32
 
@@ -68,7 +63,7 @@ class Twins:
         fields[0] = standard
         bits = np.random.default_rng(seed).bytes(-(-fields[1:].size // 8))
         signs = np.unpackbits(np.frombuffer(bits, np.uint8), count=fields[1:].size).view(np.int8)
-        probes = (2 * signs - 1).astype(real).reshape(fields[1:].shape)
+        probes: Floats = (2 * signs - 1).astype(real).reshape(fields[1:].shape)
         if noise.growth:
             variance = noise.relative_variance(intensity(values) + intensity(centre))
             probes *= np.sqrt(variance, dtype=real)
@@ -86,7 +81,7 @@ class Twins:
 
         grid = replace(grid, gaps=repeated(grid.gaps), known=repeated(grid.known))
         shape = (-1, *standard.shape[1:])
-        return cls(fields.reshape(shape), grid, probes.reshape(shape), basis.T * deviations)
+        return cls(fields.reshape(shape), grid, probes.reshape(shape), restore)
 
     @property
     def batch(self) -> int:

@@ -24,7 +24,7 @@ def blur(
     passes = []
     for axis, deviation in enumerate(deviations, values.ndim - len(deviations)):
         # Ten lengths wide, the reflected Gaussian is flat.
-        taps = _taps(min(deviation, 10.0 * values.shape[axis]), values.dtype.type)
+        taps = _taps(min(deviation, 10.0 * values.shape[axis]), values.dtype)
         if len(taps) > 1:
             passes.append((taps, values.shape[axis], math.prod(values.shape[axis + 1 :])))
     buffers = buffers or (np.empty_like(values), np.empty_like(values))
@@ -36,11 +36,12 @@ def blur(
 
 
 @lru_cache(maxsize=64)
-def _taps(deviation: float, real: type[np.floating]) -> Floats:
+def _taps(deviation: float, real: np.dtype[np.floating]) -> Floats:
     """The centre and one side of the filter."""
     offsets = np.arange(int(3 * deviation + 0.5) + 1)
     taps: Floats = np.exp(-0.5 * (offsets / (deviation or 1)) ** 2)
-    return (taps / (2 * taps.sum() - 1)).astype(real)
+    taps /= 2 * taps.sum() - 1
+    return taps.astype(real)
 
 
 @kernel

@@ -29,7 +29,7 @@ def as_numbers(data: ArrayLike, what: str = "data") -> NDArray[Any]:
     if array.dtype.kind not in "biuf":
         raise WarmerError(f"The {what} must be real numbers, not {array.dtype}.")
     if np.ma.is_masked(data):
-        return np.where(np.ma.getmaskarray(data), np.nan, array.astype(float_type(array)))
+        return np.where(np.ma.getmask(data), np.nan, array.astype(float_type(array)))
     return array
 
 
@@ -124,7 +124,7 @@ class Frame:
     def count(self) -> int:
         """How many samples are known."""
         known = self.grid.known
-        return math.prod(self.values.shape[1:]) if known is None else np.count_nonzero(known)
+        return math.prod(self.values.shape[1:]) if known is None else int(np.count_nonzero(known))
 
     def fields(self, real: type[np.floating]) -> Floats:
         """The values as a batch of one, which may share their memory."""

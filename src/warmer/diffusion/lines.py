@@ -8,6 +8,7 @@ which would keep the loops from vectorising.
 """
 
 import math
+from collections.abc import Callable
 from functools import partial
 from typing import Any
 
@@ -23,6 +24,9 @@ from warmer.jit import kernel
 _STRIDED_LANES = 512
 _TRANSPOSED_LANES = 64
 _BLOCK = 8
+
+# Numba supplies an intrinsic's first argument itself.
+_intrinsic: Callable[[Callable[..., Any]], Callable[..., None]] = intrinsic
 
 
 def solve(
@@ -96,7 +100,8 @@ def _solve_bundles(
         _sweep(mean, pull, length, width, rate)
 
         if transposed:
-            _transpose(mean, np.int64(0), width, out, first, length, length, width)
+            origin = lane - width  # Zero. For a literal, Numba would compile a second copy.
+            _transpose(mean, origin, width, out, first, length, length, width)
             continue
         for i in range(length):
             if share == 1:
@@ -161,7 +166,7 @@ def _transpose(
             ]
 
 
-@intrinsic
+@_intrinsic
 def _transpose_block(
     _: Any, source: Any, start: Any, stride: Any, target: Any, to: Any, target_stride: Any
 ) -> Any:
@@ -170,12 +175,13 @@ def _transpose_block(
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
         vector = ir.VectorType(context.get_data_type(source.dtype), _BLOCK)
 
-        def row(array: Any, offset: Any, step: Any, index: int) -> Any:
+        def row(place: Any, index: int) -> Any:
+            array, offset, step = place
             data = context.make_array(source)(context, builder, array).data
             at = builder.add(offset, builder.mul(step, step.type(index)))
             return builder.bitcast(builder.gep(data, [at]), vector.as_pointer())
 
-        rows = [builder.load(row(*arguments[:3], i), align=1) for i in range(_BLOCK)]
+        rows = [builder.load(row(arguments[:3], i), align=1) for i in range(_BLOCK)]
         # Each round swaps one bit of the row index with the same bit of the column index.
         for bit in (1, 2, 4):
             swapped = []
@@ -185,6 +191,6 @@ def _transpose_block(
                 swapped.append(builder.shuffle_vector(rows[i & ~bit], rows[i | bit], mask))
             rows = swapped
         for i in range(_BLOCK):
-            builder.store(rows[i], row(*arguments[3:], i), align=1)
+            builder.store(rows[i], row(arguments[3:], i), align=1)
 
     return types.void(source, types.intp, types.intp, source, types.intp, types.intp), generate

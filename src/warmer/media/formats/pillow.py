@@ -64,7 +64,7 @@ def _write(path: Path, image: Image) -> None:
     if samples.dtype == np.uint16 and samples.ndim == 3:
         _write_deep_png(path, image)
         return
-    details = {"dpi": image.dpi, "icc_profile": image.profile, "exif": image.exif}
+    details: dict[str, Any] = {"dpi": image.dpi, "icc_profile": image.profile, "exif": image.exif}
     options = _SAVING[path.suffix.lower()] | {name: v for name, v in details.items() if v}
     PIL.Image.fromarray(samples).save(path, **options)
 

@@ -45,7 +45,7 @@ def read(file: "tifffile.TiffFile") -> Details:
     kept = (page.tags.get(name) for name in (*_TEXT_TAGS, *_SCALE_TAGS))
     tiff["extratags"] = [tag.astuple() for tag in kept if tag is not None]
     sizes: dict[str, float] = {}
-    unit = _TAG_UNITS.get(page.resolutionunit)
+    unit = _TAG_UNITS.get(page.resolutionunit, "")
     if "XResolution" in page.tags and min(page.resolution) > 0:
         tiff |= {"resolution": page.resolution, "resolutionunit": page.resolutionunit}
         sizes = {"X": 1 / page.resolution[0], "Y": 1 / page.resolution[1]}
@@ -69,6 +69,8 @@ def read(file: "tifffile.TiffFile") -> Details:
     elif page.description and not page.is_shaped:
         tiff["description"] = page.description.encode()
 
+    if not unit and set(sizes.values()) == {1}:  # What writers record when they know no size.
+        sizes = {}
     dpi = None
     if unit in _MICRONS and {"X", "Y"} <= sizes.keys():
         dpi = (25400 / (sizes["X"] * _MICRONS[unit]), 25400 / (sizes["Y"] * _MICRONS[unit]))
