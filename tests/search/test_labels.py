@@ -52,6 +52,10 @@ def test_missing_labels_and_unknown_or_ambiguous_files_are_left_out(read):
     assert read(table) == ({"a/1.png": "dent"}, ["1.png", "gone.png"])
 
 
+def test_class_numbers_are_the_same_with_or_without_a_point(read):
+    assert read("a/1.png,3\nb/1.png,3.0\n,6\n") == ({"a/1.png": "3", "b/1.png": "3"}, [])
+
+
 def test_a_column_can_be_named(read):
     table = "Shift,File,Fault\nnight,a/1.png,dent\nday,b/1.png,crack\n"
     with pytest.raises(warmer.WarmerError, match=r"--column \('Shift', 'Fault'\)"):

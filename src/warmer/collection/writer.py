@@ -10,7 +10,6 @@ from pathlib import Path
 import numpy as np
 from filelock import FileLock, Timeout
 from numpy.typing import NDArray
-from threadpoolctl import threadpool_limits
 
 from warmer import parallel, progress
 from warmer.collection import catalogue, generation
@@ -18,6 +17,7 @@ from warmer.collection.catalogue import Record, State
 from warmer.collection.generation import Generation, Recipe, Space
 from warmer.collection.projection import Projection
 from warmer.errors import WarmerError
+from warmer.maps.blas import serial_blas
 from warmer.maps.matching import place
 from warmer.maps.rows import chunks
 from warmer.maps.training import side_for, train
@@ -106,8 +106,7 @@ def writing(folder: Path) -> Iterator[Writer]:
             raise WarmerError(
                 f"Cannot keep a collection in {folder}: {error.strerror}. Choose another folder."
             ) from error
-        # Work is spread over the cores by file and by feature, so BLAS must not spread it again.
-        stack.enter_context(threadpool_limits(1, "blas"))
+        stack.enter_context(serial_blas())
         yield writer
 
 

@@ -14,6 +14,8 @@ Indices = NDArray[np.int32]
 
 # The side of the window searched under a parent: its 4 × 4 children, and a margin around them.
 _WINDOW = 8
+# An empty unit looks for a label among this many occupied units before it, and as many after it.
+_LENDERS = 1024
 _CHUNK = 65_536
 
 
@@ -85,11 +87,14 @@ def _labels(codebook: Floats, items: Floats, units: Indices) -> Indices:
     labels = np.full(len(models), -1, np.int32)
     labels[units[nearest]] = nearest
 
-    empty, lenders, centre = np.flatnonzero(labels < 0), labels[labels >= 0], models.mean(0)
+    empty, occupied = np.flatnonzero(labels < 0), np.flatnonzero(labels >= 0)
+    lenders, centre = labels[occupied], models.mean(0)
     weights = _weights(items[lenders] - centre)
     for rows in chunks(len(empty), 256):
-        distances = (models[empty[rows]] - centre) @ weights[:, :-1].T + weights[:, -1]
-        labels[empty[rows]] = lenders[distances.argmin(1)]
+        first, last = np.searchsorted(occupied, empty[rows][[0, -1]])
+        band = slice(max(first - _LENDERS, 0), last + _LENDERS)
+        distances = (models[empty[rows]] - centre) @ weights[band, :-1].T + weights[band, -1]
+        labels[empty[rows]] = lenders[band][distances.argmin(1)]
     return labels.reshape(codebook.shape[:2])
 
 

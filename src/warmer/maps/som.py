@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from warmer.errors import WarmerError
+from warmer.maps.blas import serial_blas
 from warmer.maps.level import Level
 from warmer.maps.matching import descend, place
 from warmer.maps.rows import checked
@@ -40,7 +41,8 @@ class TreeSOM:
         """Train on ``(n, d)`` items, and label every unit with one of them."""
         items = checked(data, "The map's data")
         side = int(self._side or side_for(len(items)))
-        self._levels = place(train(items, side, self._seed), items)
+        with serial_blas():
+            self._levels = place(train(items, side, self._seed), items)
         return self
 
     def predict(self, data: ArrayLike) -> NDArray[np.int32]:
@@ -51,7 +53,8 @@ class TreeSOM:
                 f"The data has {items.shape[1]} columns, but the map was fitted on {trained}. "
                 "Pass vectors of the same kind."
             )
-        return np.asarray(descend([level.codebook for level in self.levels], items)[-1])
+        with serial_blas():
+            return np.asarray(descend([level.codebook for level in self.levels], items)[-1])
 
     @property
     def levels(self) -> tuple[Level, ...]:

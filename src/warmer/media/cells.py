@@ -15,7 +15,8 @@ _SAMPLE = 20_000  # Characters that are enough to tell the dialect.
 def read_cells(path: Path) -> list[list[str]]:
     """The rows that hold anything, with cells stripped of spaces and all rows equally long."""
     try:
-        decoded = charset_normalizer.from_path(path).best()
+        # File names and symbols look like a mess to the default threshold, even in valid UTF-8.
+        decoded = charset_normalizer.from_path(path, threshold=0.5).best()
     except OSError as error:
         raise WarmerError(f"Cannot read {path}: {error.strerror}. Check its name.") from error
     if decoded is None:

@@ -27,4 +27,4 @@ def probabilities(scores: Vector, held_out: Vector, targets: Vector) -> Vector:
 
 
 def _logistic(odds: Vector) -> Vector:
-    return np.asarray(1 + np.tanh(odds / 2)) / 2
+    return np.asarray((1 + np.tanh(odds / 2)) / 2)

@@ -9,11 +9,11 @@ from numbers import Integral
 
 import numpy as np
 from numpy.typing import NDArray
-from threadpoolctl import threadpool_limits
 
 from warmer import progress
 from warmer.collection.collection import Collection
 from warmer.errors import WarmerError, check_choice
+from warmer.maps.blas import serial_blas
 from warmer.search.baselines import BASELINES, Baseline, Floats, joined_vectors
 from warmer.search.labels import folder_labels
 from warmer.search.rankers import RANKERS
@@ -87,8 +87,7 @@ def evaluate(
     vectors = cache(partial(joined_vectors, collection, rows))
 
     recalls = {method: np.empty((searches, rounds)) for method in methods}
-    # These matrices are too small to repay BLAS for waking its threads.
-    with threadpool_limits(1), progress.task("Searching", searches * len(methods)) as advance:
+    with serial_blas(), progress.task("Searching", searches * len(methods)) as advance:
         for method in methods:
             run = (
                 partial(_run_baseline, BASELINES[method], vectors())

@@ -14,6 +14,7 @@ from typing import TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
+from warmer import parallel
 from warmer.collection.generation import Space
 from warmer.maps.rows import chunks
 from warmer.search.calibration import probabilities
@@ -49,18 +50,19 @@ class GaussianProcess:
 
     def scores(self, rows: NDArray[np.int64]) -> NDArray[np.float64]:
         """The expected mark of each item: near 1 for a relevant one, near 0 for another."""
-        scores = np.full(len(rows), _CONSTANT * self._alpha.sum())
-        alpha = self._alpha.astype(np.float32)
-        for block in chunks(len(rows), max(256, _BLOCK // (len(alpha) + 1))):
-            for space, marked, weight in zip(self._spaces, self._marked, self.weights, strict=True):
-                scores[block] += weight * (
-                    kernel(space.points.take(rows[block], 0), marked) @ alpha
-                )
-        return scores
+        blocks = chunks(len(rows), max(256, _BLOCK // (len(self._alpha) + 1)))
+        return np.concatenate([[], *parallel.each(self._posterior, (rows[b] for b in blocks))])
 
     def probabilities(self, rows: NDArray[np.int64]) -> NDArray[np.float64]:
         """The chance that each item is relevant, from how well each mark follows from the rest."""
         return probabilities(self.scores(rows), self._left_out, self._targets)
+
+    def _posterior(self, rows: NDArray[np.int64]) -> NDArray[np.float64]:
+        mean = np.full(len(rows), _CONSTANT * self._alpha.sum())
+        alpha = self._alpha.astype(np.float32)
+        for space, marked, weight in zip(self._spaces, self._marked, self.weights, strict=True):
+            mean += weight * (kernel(space.points.take(rows, 0), marked) @ alpha)
+        return mean
 
 
 def kernel(first: NDArray[Float], second: NDArray[Float]) -> NDArray[Float]:

@@ -1,5 +1,6 @@
 """Each item's class, from the folder it lies in or from a table."""
 
+import re
 import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Iterator
@@ -45,8 +46,8 @@ def table_labels(
     labels: dict[str, str] = {}
     unknown = []
     for row, ids in zip(rows[first:], named[first:], strict=True):
-        id, label = ids[items], _plain(row[classes]).casefold()
-        if label in _NO_LABEL or row in rows[:first]:
+        id, label = ids[items], _label(row[classes])
+        if label in _NO_LABEL or not row[items] or row in rows[:first]:
             continue
         if id is None:
             unknown.append(row[items])
@@ -99,6 +100,12 @@ class _Finder:
 def _endings(path: str) -> Iterator[str]:
     steps = path.split("/")
     return ("/".join(steps[start:]) for start in range(len(steps)))
+
+
+def _label(cell: str) -> str:
+    """One spelling for each label. A spreadsheet may write class 3 as "3.0"."""
+    text = unicodedata.normalize("NFKC", _plain(cell)).casefold()
+    return re.sub(r"^(-?\d+)[.,]0$", r"\1", text)
 
 
 def _plain(text: str) -> str:

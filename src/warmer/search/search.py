@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 from warmer.collection.collection import Collection
 from warmer.errors import WarmerError, check_choice
 from warmer.features.picture import Pixels, load_pixels
+from warmer.maps.blas import serial_blas
 from warmer.search import rankers, saved
 from warmer.search.browsing import browse
 from warmer.search.feedback import Feedback, Mark, Outsider, Transcript
@@ -75,6 +76,7 @@ class Search:
         self._fitted: dict[str, rankers.Ranker] = {}
         self.mark(relevant=like, irrelevant=unlike)
 
+    @serial_blas()
     def next(self, count: int = 20) -> list[Hit]:
         """The best ``count`` items that were neither shown nor marked before; fewer at the end."""
         if not isinstance(count, Integral) or count < 0:
@@ -189,6 +191,7 @@ class Search:
     def _feedback(self) -> Feedback:
         return Feedback.of(self._transcript, self._generation)
 
+    @serial_blas()
     def _fit(self, ranker: str) -> rankers.Ranker:
         if ranker not in self._fitted:
             self._fitted[ranker] = rankers.fit(ranker, self._spaces, self._feedback())
