@@ -9,7 +9,7 @@ from pathlib import Path
 from warmer.collection.collection import Collection
 from warmer.collection.ids import to_path
 from warmer.errors import WarmerError
-from warmer.media.cells import read_cells
+from warmer.media.tables import read_cells
 
 _LABEL_HEADINGS = ("label", "labels", "class", "category")
 _NO_LABEL = {"", "-", "na", "n/a", "#n/a", "nan", "null"}

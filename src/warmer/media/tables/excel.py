@@ -1,0 +1,82 @@
+"""Workbooks. The table is the first visible sheet with numbers, or failing that with anything."""
+
+import re
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from datetime import datetime
+from functools import partial
+from pathlib import Path
+
+from warmer.errors import WarmerError
+from warmer.media.tables.numbers import PLAIN_NUMBER
+from warmer.media.tables.sheet import Cells, Format, Sheet, transposed
+
+_MOST_ROWS = 2**20
+_ISO_DATE = re.compile(r"\d{4}-\d\d-\d\d([T ][\d:.]+)?")
+_CODE = re.compile(r"0\d.*|\d{16,}")  # Digits that would not survive as a number.
+
+
+def _read(path: Path) -> Sheet:
+    from python_calamine import CalamineWorkbook, SheetVisibleEnum
+
+    best: tuple[tuple[bool, bool], str, Sequence[Sequence[object]]] = ((False, False), "", [])
+    with CalamineWorkbook.from_path(path) as book:
+        for about in book.sheets_metadata:
+            if about.visible == SheetVisibleEnum.Visible and not best[0][0]:
+                rows = book.get_sheet_by_name(about.name).to_python(skip_empty_area=False)
+                numeric = sum(any(isinstance(c, int | float) for c in row) for row in rows[:500])
+                if (rank := (numeric > 2, bool(rows))) > best[0]:
+                    best = rank, about.name, rows
+    columns = transposed([tuple(map(_text, row)) for row in best[2]])
+    return Sheet(columns, partial(_rewrite, path, best[1], columns), decimal=".")
+
+
+def _text(value: object) -> str:
+    return str(value).removesuffix(".0") if isinstance(value, float) else str(value)
+
+
+def _rewrite(
+    source: Path, name: str, columns: Sequence[Cells], path: Path, changed: Mapping[int, Cells]
+) -> None:
+    import openpyxl
+
+    # A formula would be saved without its result, which only a spreadsheet can compute again.
+    book = openpyxl.load_workbook(source, data_only=True)
+    for index, cells in changed.items():
+        for row, (old, new) in enumerate(zip(columns[index], cells, strict=True)):
+            if new != old:
+                book[name].cell(row + 1, index + 1, float(new.replace(",", ".")))
+    book.save(path)
+
+
+def _write(path: Path, headings: Cells, columns: Sequence[Cells]) -> None:
+    import openpyxl
+    from openpyxl.cell.cell import ILLEGAL_CHARACTERS_RE, WriteOnlyCell
+
+    if len(columns[0]) >= _MOST_ROWS:
+        raise WarmerError(f"A workbook holds up to {_MOST_ROWS:,} rows. Write a .csv file.")
+    book = openpyxl.Workbook(write_only=True)
+    sheet = book.create_sheet()
+
+    def as_text(cell: str) -> object:
+        written = WriteOnlyCell(sheet, ILLEGAL_CHARACTERS_RE.sub("\ufffd", cell))
+        written.data_type = "s"  # Never a formula.
+        return written
+
+    def as_value(cell: str) -> object:
+        if PLAIN_NUMBER.fullmatch(cell) and not _CODE.fullmatch(cell):
+            return float(cell)
+        if _ISO_DATE.fullmatch(cell) and cell >= "1900":
+            with suppress(ValueError):
+                moment = datetime.fromisoformat(cell)
+                return moment if len(cell) > len("2000-01-01") else moment.date()
+        return as_text(cell) if cell else None
+
+    sheet.append(list(map(as_text, headings)))
+    for row in zip(*columns, strict=True):
+        sheet.append(list(map(as_value, row)))
+    book.save(path)
+
+
+_READ_ONLY = (".xlsm", ".xlsb", ".xls", ".ods")
+FORMAT = Format((".xlsx", *_READ_ONLY), _read, _write, _READ_ONLY)

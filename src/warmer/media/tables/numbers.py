@@ -1,0 +1,117 @@
+"""Numbers as people and spreadsheets write them."""
+
+import re
+import unicodedata
+from collections.abc import Collection, Iterable, Sequence
+from contextlib import suppress
+
+import numpy as np
+from numpy.typing import NDArray
+
+PLAIN_NUMBER = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?", re.ASCII)
+
+BLANKS = frozenset(
+    {"", "-", "--", "–", "—", ".", "?", "na", "n/a", "n.a.", "nan", "-nan", "nat", "null", "none"}
+    | {"#n/a", "#div/0!", "#value!", "#num!", "#ref!", "#name?", "#null!", "#nv"}
+)
+"""What a cell without a value says, in lower case."""
+
+# A mark is decimal for certain if it cannot be one between thousands, and the other way round.
+_TELLS = {
+    mark: re.compile(
+        rf"[{mark}](?<![{mark}]\d\d\d[{mark}])(?!\d\d\d(?!\d))\d|(?<!\d)0[{mark}]\d"
+        rf"|\d{{4}}[{mark}]\d|[{other} ']\d\d\d[{mark}]\d|[{other}]\d\d\d[{other}]\d\d\d"
+    )
+    for mark, other in (".,", ",.")
+}
+_GROUPED = {
+    mark: re.compile(rf"[-+]?[1-9]\d{{0,2}}([{other} ']\d\d\d)+([{mark}]\d*)?")
+    for mark, other in (".,", ",.")
+}
+
+
+class CellError(ValueError):
+    """A cell that cannot be read. ``index`` is its place in its column."""
+
+    def __init__(self, index: int, problem: str) -> None:
+        super().__init__(problem)
+        self.index = index
+
+
+def to_number(cell: str, decimal: str) -> float | None:
+    """The number in a cell, if there is one."""
+    text = unicodedata.normalize("NFKC", cell).strip().replace("−", "-").replace("’", "'")
+    text = text.removesuffix("%").strip("$€£¥ ")
+    if text.startswith("(") and text.endswith(")"):
+        text = "-" + text[1:-1]
+    elif text.endswith("-"):
+        text = "-" + text[:-1]
+    if _GROUPED[decimal].fullmatch(text):
+        text = re.sub(rf"[^-\d{decimal}]", "", text)
+    elif decimal == "," and "." in text:
+        return None
+    text = text.replace(decimal, ".")
+    return float(text) if PLAIN_NUMBER.fullmatch(text) else None
+
+
+def is_number(cell: str) -> bool:
+    """Whether a cell holds a number with either decimal mark."""
+    return any(to_number(cell, mark) is not None for mark in ".,")
+
+
+def decimal_mark(cells: Iterable[str]) -> str | None:
+    """The mark that most of those numbers show which leave no doubt."""
+    text = "\n".join(cells)
+    counts = {mark: len(tell.findall(text)) for mark, tell in _TELLS.items()}
+    return max(counts, key=counts.__getitem__) if any(counts.values()) else None
+
+
+def to_numbers(
+    cells: Sequence[str], decimal: str | None, blanks: Collection[str] = BLANKS
+) -> NDArray[np.float64]:
+    """A column's numbers, with NaN for ``blanks``.
+
+    ``decimal`` is the mark to assume where the column's own cells leave a doubt.
+    """
+    text = "\n".join(cells)
+    if "," not in text and decimal != ",":
+        decimal = "."
+    else:
+        decimal = decimal_mark(cells[:: len(cells) // 2000 + 1]) or decimal
+    if decimal is None:
+        index = next(index for index, cell in enumerate(cells) if "," in cell)
+        if is_number(cells[index]):
+            raise CellError(
+                index,
+                "its comma could mark decimals or thousands. Save the numbers with decimal points",
+            )
+    plain = cells
+    if decimal == ",":  # A point must fail here, to be looked at closely below.
+        plain = [cell.replace(".", "x").replace(",", ".") for cell in cells]
+    with suppress(ValueError):
+        values = np.array(plain, np.float64)
+        if not np.isinf(values).any() and "_" not in text:
+            return values
+
+    values = np.empty(len(cells))
+    for index, cell in enumerate(plain):
+        value = float(cell) if PLAIN_NUMBER.fullmatch(cell) else None
+        if value is None and cells[index].strip().casefold() in blanks:
+            value = np.nan
+        elif value is None:
+            value = to_number(cells[index], decimal or ".")
+        if value is None or value in (np.inf, -np.inf):
+            raise CellError(
+                index, "that is not a finite number. Correct it, or name it with --missing"
+            )
+        values[index] = value
+    return values
+
+
+def to_text(values: NDArray[np.floating], decimal: str = ".", *, digits: int = 6) -> list[str]:
+    """Numbers with ``digits`` that tell them apart, beyond those they share. NaN is an empty cell."""
+    known = values[~np.isnan(values)].astype(np.float64)
+    spread = known.std() if known.size else 0
+    digits = min(digits + int(np.log10(np.abs(known).max() / spread + 1)), 17) if spread else 10
+    text = f"%.{digits}g\n" * len(values) % tuple(values.tolist())
+    return text.replace("nan", "").replace(".", decimal).split("\n")[:-1]
