@@ -1,3 +1,5 @@
+from .analysis.changes.find import changepoints as changepoints
+from .analysis.changes.result import Changes as Changes
 from .analysis.denoise import denoise as denoise
 from .analysis.denoised import Denoised as Denoised
 from .analysis.settings import Settings as Settings
@@ -13,3 +15,6 @@ from .search.evaluation import Evaluation as Evaluation
 from .search.evaluation import evaluate as evaluate
 from .search.search import Hit as Hit
 from .search.search import Search as Search
+from .gp.diffusion_gp import DiffusionGP as DiffusionGP
+from .gp.regress import Regression as Regression
+from .gp.regress import regress as regress

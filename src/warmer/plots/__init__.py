@@ -12,6 +12,7 @@ from warmer.media.output import whole_file
 # A result's class name, and the module here whose ``draw(result)`` makes its figure. Going by name
 # spares a search the import of the denoiser, and the other way round.
 _DRAWERS: dict[str, str] = {
+    "Changes": "changes",
     "Denoised": "denoised",
     "Evaluation": "evaluation",
     "Search": "search",
