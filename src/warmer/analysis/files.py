@@ -1,5 +1,6 @@
 """Denoises a file into a file, using and keeping what it says about its samples."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -14,13 +15,24 @@ from warmer.media.image import Image
 
 
 def denoise_file(
-    source: Path, target: Path, *, axes: str | None = None, as_float: bool = False, **options: Any
+    source: Path,
+    target: Path,
+    *,
+    std: Path | None = None,
+    axes: str | None = None,
+    as_float: bool = False,
+    **options: Any,
 ) -> Denoised:
-    """Read an image, :func:`denoise` it with ``options``, and write it in its own bit depth."""
+    """Read an image, :func:`denoise` it with ``options``, and write it in its own bit depth.
+
+    The standard deviation of each value goes to ``std``, as floats.
+    """
     image = read_image(source)
-    if as_float:
-        image = image.as_float(float_type(image.values))
+    floats = image.as_float(float_type(image.values)) if as_float or std else image
+    image = floats if as_float else image
     check_writable(target, image)
+    if std:
+        check_writable(std, floats)
     axes = (axes or image.axes).upper()
 
     # What lies under a fully transparent pixel is arbitrary, and must not bleed out.
@@ -39,6 +51,8 @@ def denoise_file(
         else np.where(np.ma.getmask(data), image.values, result.values)
     )
     write_image(target, image.with_values(values))
+    if std:
+        write_image(std, replace(floats, inverted=False, profile=None).with_values(result.std()))
     return result
 
 

@@ -4,14 +4,20 @@ import json
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
 import warmer
 from warmer import progress
+from warmer.cli.report import printable, save_plot
 from warmer.cli.shell import PATH, force_option, json_option, plot_option, say
+from warmer.cli.tables import read_measurements, table_options
 from warmer.errors import WarmerError
+
+if TYPE_CHECKING:
+    from warmer.analysis.denoised import Denoised
+    from warmer.media.tables.series import Selection
 
 _MARK = "-denoised"
 
@@ -21,6 +27,7 @@ class _Job:
     source: Path
     target: Path
     plot: Path | None = None
+    std: Path | None = None
 
 
 @click.command()
@@ -31,12 +38,18 @@ class _Job:
     metavar="OUTPUT",
     help=f"A file, or a folder for several inputs.  [default: NAME{_MARK} in this folder]",
 )
-@click.option("--method", default="auto", show_default=True, help="auto or diffusion.")
-@click.option("--criterion", help="What chooses the settings: sure.")
+@click.option(
+    "--method", default="auto", show_default=True, help="auto, diffusion, warp or fluid-warp."
+)
+@click.option("--criterion", help="What chooses the settings: sure, evidence, decorrelation or cv.")
 @click.option("--noise", type=float, metavar="S", help="The noise's standard deviation, if known.")
 @click.option(
     "--settings", type=PATH, metavar="FILE", help="Repeat the filter that --json printed."
 )
+@click.option(
+    "--std", type=PATH, metavar="FILE", help="Write the standard deviation of each value."
+)
+@table_options
 @click.option("--axes", help="What the axes mean, such as TYX, if the file does not say rightly.")
 @click.option("--float", "as_float", is_flag=True, help="Write floats, not the input's bit depth.")
 @plot_option
@@ -46,22 +59,39 @@ def denoise(
     inputs: tuple[Path, ...],
     output: str | None,
     settings: Path | None,
+    std: Path | None,
+    columns: tuple[str, ...],
+    x: str | None,
+    missing: tuple[str, ...],
     as_float: bool,
     plot: Path | None,
     as_json: bool,
     force: bool,
     **options: Any,
 ) -> None:
-    """Remove noise from images, or from all images in folders.
+    """Remove noise from images or tables, or from all those in folders.
 
-    The noise is measured and the filter tuned for each input. The output keeps the input's bit
-    depth, transparency and pixel size. With several inputs, each plot is named after its input.
+    The noise is measured and the filter tuned for each image or column. An image keeps its bit
+    depth, transparency and pixel size, and a table its header, other columns and row order. With
+    several inputs, the files of --plot and --std are named after each.
     """
     from warmer.media.output import check_outputs
+    from warmer.media.tables.series import Selection
 
+    selection = Selection(columns, x, missing)
     several = len(inputs) > 1 or inputs[0].is_dir()
-    jobs = list(_jobs(inputs, output, plot, several=several, as_float=as_float))
-    outputs = [path for job in jobs for path in (job.target, job.plot)]
+    jobs = list(
+        _jobs(
+            inputs,
+            output,
+            plot,
+            std,
+            several=several,
+            as_float=as_float,
+            for_tables=selection != Selection(),
+        )
+    )
+    outputs = [path for job in jobs for path in (job.target, job.plot, job.std)]
     check_outputs(outputs, inputs=filter(None, [settings, *(j.source for j in jobs)]), force=force)
     if plot:
         from warmer.plots import check_format
@@ -73,7 +103,7 @@ def denoise(
     with progress.task("Denoising", len(jobs)) as advance:
         for job in jobs:
             try:
-                reports.append(_run(job, options, as_float=as_float))
+                reports.append(_run(job, selection, options, as_float=as_float))
             except WarmerError as error:
                 if not several:
                     raise
@@ -91,32 +121,41 @@ def _jobs(
     inputs: tuple[Path, ...],
     output: str | None,
     plot: Path | None,
+    std: Path | None,
     *,
     several: bool,
     as_float: bool,
+    for_tables: bool,
 ) -> Iterator[_Job]:
     """Pair each input file with the files that it will make."""
-    from warmer.media.formats import SUFFIXES
+    from warmer.media import formats, tables
 
     target = Path(output or ".")
     if output and not several and not target.is_dir() and not output.endswith(("/", "\\")):
-        yield _Job(inputs[0], target, plot)
+        yield _Job(inputs[0], target, plot, std)
         return
-    if target.suffix.lower() in SUFFIXES and not target.is_dir():
+    if target.suffix.lower() in formats.SUFFIXES | tables.SUFFIXES and not target.is_dir():
         raise WarmerError(f"Several results cannot share the file {target}. Give -o a folder.")
     for given in inputs:
-        for source, name in _names(given, target if output else None, alone=len(inputs) == 1):
-            if as_float and name.suffix.lower() not in (".tif", ".tiff", ".npy"):
+        folder = target if output else None
+        for source, name in _names(given, folder, alone=len(inputs) == 1, for_tables=for_tables):
+            if source.suffix.lower() in tables.SUFFIXES:
+                name = name.with_suffix(tables.written_suffix(source))
+            elif as_float and name.suffix.lower() not in (".tif", ".tiff", ".npy"):
                 name = name.with_suffix(".tif")
-            own_plot = plot
-            if plot and several:
-                own_plot = plot.with_stem("-".join([plot.stem, *name.parts]).replace(".", "-"))
-            yield _Job(source, target / name, own_plot)
+            extras = (_named_after(path, name) if several else path for path in (plot, std))
+            yield _Job(source, target / name, *extras)
 
 
-def _names(given: Path, folder: Path | None, *, alone: bool) -> list[tuple[Path, Path]]:
-    """The images that one argument names, each with its result's path under the output folder."""
-    from warmer.media.formats import SUFFIXES
+def _named_after(path: Path | None, name: Path) -> Path | None:
+    return path and path.with_stem("-".join([path.stem, *name.parts]).replace(".", "-"))
+
+
+def _names(
+    given: Path, folder: Path | None, *, alone: bool, for_tables: bool
+) -> list[tuple[Path, Path]]:
+    """The files that one argument names, each with its result's path under the output folder."""
+    from warmer.media import formats, tables
 
     mark = "" if folder else _MARK
     if not given.is_dir():
@@ -124,28 +163,52 @@ def _names(given: Path, folder: Path | None, *, alone: bool) -> list[tuple[Path,
     root = Path() if folder and alone else Path(given.resolve().name + mark)
     # Earlier results inside the folder are not inputs.
     results = ((folder or Path()) / root).resolve()
-    images = [
-        (path, root / path.relative_to(given))
+    files = [
+        path
         for path in sorted(given.rglob("*"))
-        if path.suffix.lower() in SUFFIXES
-        and not path.is_dir()
-        and not any(part.startswith(".") for part in path.relative_to(given).parts)
+        if not path.is_dir()
+        and not any(part.startswith((".", "~$")) for part in path.relative_to(given).parts)
         and not (given.resolve() in results.parents and results in path.resolve().parents)
     ]
-    if not images:
-        raise WarmerError(f"There are no images in {given}.")
-    return images
+    # Tables that lie among images are most likely notes about them.
+    for suffixes in [tables.SUFFIXES] if for_tables else [formats.SUFFIXES, tables.SUFFIXES]:
+        if chosen := [path for path in files if path.suffix.lower() in suffixes]:
+            return [(path, root / path.relative_to(given)) for path in chosen]
+    raise WarmerError(f"There are no {'' if for_tables else 'images or '}tables in {given}.")
 
 
-def _run(job: _Job, options: dict[str, Any], *, as_float: bool) -> dict[str, Any]:
-    from warmer.analysis.files import denoise_file
+def _run(
+    job: _Job, selection: "Selection", options: dict[str, Any], *, as_float: bool
+) -> dict[str, Any]:
+    from warmer.media import formats, tables
 
-    result = denoise_file(job.source, job.target, as_float=as_float, **options)
-    for channel in result.settings.channels:
-        say(f"{click.format_filename(job.source)}: {channel.describe()}")
+    suffix = job.source.suffix.lower()
+    asked = selection.columns or selection.x or selection.missing
+    if asked and suffix in formats.SUFFIXES:
+        raise WarmerError(f"{job.source} is an image. --column, --x and --missing are for tables.")
+    report: dict[str, Any] = {"input": str(job.source), "output": str(job.target)}
+    if asked or suffix in tables.SUFFIXES:
+        result, report["columns"] = _run_table(job, selection, **options)
+    else:
+        from warmer.analysis.files import denoise_file
+
+        result = denoise_file(job.source, job.target, std=job.std, as_float=as_float, **options)
+        save_plot(result, job.plot)
+    for index, channel in enumerate(result.settings.channels):
+        name = f"{report['columns'][index]}: " if "columns" in report else ""
+        say(printable(f"{click.format_filename(job.source)}: {name}{channel.describe()}"))
+    return report | {"noise": result.noise.std} | result.settings.to_dict()
+
+
+def _run_table(
+    job: _Job, selection: "Selection", *, axes: str | None, **options: Any
+) -> tuple["Denoised", tuple[str, ...]]:
+    if axes:
+        raise WarmerError(f"{job.source} is a table, and --axes is for images. Use --x.")
+    measurements = read_measurements(job.source, selection)
+    result = measurements.denoise(job.target, std=job.std, **options)
     if job.plot:
-        from warmer import plots
+        from warmer.plots import denoised, save
 
-        plots.save(plots.plot(result), job.plot)
-    paths = {"input": str(job.source), "output": str(job.target)}
-    return paths | {"noise": result.noise.std} | result.settings.to_dict()
+        save(denoised.draw(result, measurements.legend, measurements.series.x), job.plot)
+    return result, measurements.legend.columns

@@ -1,5 +1,6 @@
 """Before, after, what was removed, and the criterion over time."""
 
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -8,42 +9,65 @@ from matplotlib.figure import Figure, SubFigure
 from numpy.typing import NDArray
 
 from warmer.analysis.denoised import Denoised, Trace
+from warmer.analysis.legend import Legend
 
 _MOST_CHANNELS = 4
 _DETAIL = 112  # The side of the close-up, in samples.
 _LONGEST = 1400  # A larger image is shown by every n-th sample.
 
 
-def draw(result: Denoised) -> Figure:
-    """One row for each of the first channels, at the middle time point and slice."""
+def draw(result: Denoised, legend: Legend | None = None, x: NDArray[Any] | None = None) -> Figure:
+    """One row for each of the first channels, at the middle time point and slice.
+
+    A table's columns are shown under its ``legend``, and at its own ``x``, which may be dates.
+    """
+    legend = legend or Legend()
     before, after = (result.geometry.arrange(a) for a in (result.data, result.values))
     channels = min(len(before), _MOST_CHANNELS)
     figure = Figure((12, 8 * channels), layout="constrained")
     for index, row in enumerate(figure.subfigures(channels, squeeze=False).flat):
         filter = result.settings.channels[index]
         pair = [values[index, values.shape[1] // 2] for values in (before, after)]
-        draw_panels = _draw_signal if before.ndim == 4 else _draw_image
+        signal = partial(_draw_signal, x=x, along=legend.x, name=legend.column(index))
+        draw_panels = signal if before.ndim == 4 else _draw_image
         _draw_trace(draw_panels(row, result, *pair), result.traces[index])
         name = f"Channel {index + 1} of {len(before)}: " if len(before) > 1 else ""
-        row.suptitle(name + filter.describe().replace("; ", "\n"))
+        name = f"{legend.column(index)}: " if legend.columns else name
+        row.suptitle(name + filter.describe().replace("; ", "\n"), parse_math=False)
     return figure
 
 
 def _draw_signal(
-    row: SubFigure, result: Denoised, before: NDArray[Any], after: NDArray[Any]
+    row: SubFigure,
+    result: Denoised,
+    before: NDArray[Any],
+    after: NDArray[Any],
+    *,
+    x: NDArray[Any] | None,
+    along: str,
+    name: str,
 ) -> Axes:
     panels = row.subplot_mosaic(
         [["signal", "trace"], ["removed", "trace"]], width_ratios=[3, 1], height_ratios=[2, 1]
     )
     geometry = result.geometry
-    x = np.arange(before.shape[1]) * geometry.spacing[0] if geometry.x is None else geometry.x
+    if x is None:
+        x = np.arange(before.shape[1]) * geometry.spacing[0] if geometry.x is None else geometry.x
     order = np.argsort(x)
     x, before, after = x[order], before[:, order].T, after[:, order].T
-    dots = {"color": "0.6", "marker": ".", "markersize": 2.5, "linestyle": "", "rasterized": True}
+    dots: dict[str, Any] = {
+        "color": "0.6",
+        "marker": ".",
+        "markersize": 2.5,
+        "linestyle": "",
+        "rasterized": True,
+    }
     lines = panels["signal"].plot(x, before, **dots)[:1] + panels["signal"].plot(x, after)[:1]
     panels["signal"].legend(lines, ["before", "after"], loc="upper right")
     panels["removed"].plot(x, before - after, **dots)
-    panels["removed"].set(title="Removed", xlabel="position")
+    panels["removed"].set_title("Removed")
+    panels["removed"].set_xlabel(along, parse_math=False)
+    panels["signal"].set_ylabel(name, parse_math=False)
     panels["removed"].sharex(panels["signal"])
     return panels["trace"]
 
