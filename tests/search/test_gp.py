@@ -14,7 +14,7 @@ from warmer.search.feedback import Feedback
 
 def dense_kernels(collection):
     points = [space.points.astype(float) for space in collection.generation.spaces.values()]
-    return np.array([np.exp(-cdist(p, p)) + p @ p.T / 2 for p in points])
+    return np.array([np.exp(-cdist(p, p)) + p @ p.T for p in points])
 
 
 def marks(count, seed):
@@ -47,11 +47,11 @@ def test_weights_maximise_the_evidence(classes, seed):
 
     def cost(logs):
         covariance = np.tensordot(np.exp(logs), kernels, 1) + rest
-        prior = np.sum((logs - np.log(0.25 / 3)) ** 2) / (2 * 1.4**2)
+        prior = np.sum((logs - np.log([0.025, 0.075, 0.15])) ** 2) / (2 * 1.4**2)
         return prior - multivariate_normal.logpdf(targets, cov=covariance)
 
     best = minimize(cost, np.full(3, -3.0), method="L-BFGS-B")
-    assert cost(np.log(fit_weights(kernels, rest, targets))) < best.fun + 0.05
+    assert cost(np.log(fit_weights(kernels, rest, targets, np.array([1, 3, 6])))) < best.fun + 0.05
 
 
 def test_few_wanted_marks_all_help_to_choose_the_weights():

@@ -104,6 +104,11 @@ def test_an_outside_picture_counts_like_its_twin_inside(pictures, ranker):
         assert [hit.score for hit in hits] == pytest.approx(expected, abs=1e-3)
 
 
+def test_the_three_histograms_start_with_one_vote_between_them(pictures):
+    weights = warmer.Search(pictures).weights
+    assert weights["lbp"] == pytest.approx(1 / 7) == 3 * weights["grey_histogram"]
+
+
 def test_the_mark_of_an_outside_picture_can_be_changed(pictures):
     search = warmer.Search(pictures, like=[pictures.file("7.png")])
     assert ids(search.next(1)) == ["7.png"]

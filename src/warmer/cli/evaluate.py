@@ -59,13 +59,13 @@ def evaluate(
 
     chosen = (methods or "").replace(",", " ").split() or evaluation.METHODS
     result = evaluation.evaluate(collection, labels, methods=chosen, **protocol)
+    save_plot(result, plot)
     if as_json:
         summary = {"searches": len(result.classes), "page": result.page}
         figures = {"recall": result.recall, "standard_error": result.standard_error}
         click.echo(json.dumps(summary | figures, indent=2))
     else:
         _print_table(result)
-    save_plot(result, plot)
 
 
 def _print_table(result: "Evaluation") -> None:

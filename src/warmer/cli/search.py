@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 @click.option("--like", multiple=True, metavar="X", help="Find more like this id or image file.")
 @click.option("--unlike", multiple=True, metavar="X", help="Find fewer like this one.")
 @click.option("--partly", multiple=True, metavar="X", help="This one comes close.")
-@click.option("-n", "count", type=click.IntRange(0), default=20, help="Hits. [default: 20]")
+@click.option("-n", "count", metavar="N", default=20, help="The number of hits. [default: 20]")
 @click.option("--ranker", metavar="NAME", help="gp, som or som-distance. [default: gp]")
 @click.option("--save", metavar="NAME", help="Keep the search under this name.")
 @click.option("--resume", metavar="NAME", help="Go on with a saved search, and save it again.")
@@ -61,6 +61,7 @@ def search(
     session.ranker = ranker or session.ranker
     session.mark(relevant=relevant, irrelevant=irrelevant, partial=partial)
     hits = session.next(count)
+    save_plot(session, plot)
     if (name := resume if save is None else save) is not None:
         session.save(name, replace=force)
 
@@ -71,7 +72,6 @@ def search(
             click.echo(f"{printable(hit.id)}\t{hit.probability:.2f}")
     if len(hits) < count:
         say("Every item has now been shown.")
-    save_plot(session, plot)
 
 
 def _example(collection: "Collection", text: str) -> str | Path:

@@ -14,7 +14,7 @@ from warmer.collection.journal import Entry, Journal
 from warmer.collection.writer import Supply, Writer
 from warmer.errors import WarmerError
 from warmer.features.picture import Picture, load_pixels
-from warmer.features.registry import VERSIONS, feature
+from warmer.features.registry import PRIORS, VERSIONS, feature
 from warmer.maps.rows import chunks
 
 _FILES_PER_BATCH = 32
@@ -72,7 +72,14 @@ class Extraction:
     def supplies(self, records: list[Record]) -> list[Supply]:
         """Every feature's vectors, in the order of ``records``."""
         return [
-            Supply(name, self._blocks(name, records), True, VERSIONS[name], self._spaces.get(name))
+            Supply(
+                name,
+                self._blocks(name, records),
+                whiten=True,
+                version=VERSIONS[name],
+                prior=PRIORS.get(name, 1),
+                previous=self._spaces.get(name),
+            )
             for name in self._features
         ]
 

@@ -29,6 +29,8 @@ class Recipe:
 
     name: str
     version: int
+    prior: float
+    """How much the feature counts before there are marks, relative to the others."""
     sides: list[int]
     """Of the map's levels."""
     slack: int

@@ -36,6 +36,7 @@ class Supply:
     """Consecutive rows, ``(rows, d)`` each."""
     whiten: bool
     version: int = 0
+    prior: float = 1
     previous: Space | None = None
     """A space whose projection and map may be kept."""
 
@@ -121,4 +122,5 @@ def _build_space(folder: Path, supply: Supply, count: int, turnover: int) -> Rec
     else:
         codebooks, slack = train(points, side_for(count), seed=0), int(_SLACK * count)
     generation.write_model(folder, projection, place(codebooks, points))
-    return Recipe(supply.name, supply.version, [len(codebook) for codebook in codebooks], slack)
+    sides = [len(codebook) for codebook in codebooks]
+    return Recipe(supply.name, supply.version, supply.prior, sides, slack)

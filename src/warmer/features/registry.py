@@ -35,6 +35,9 @@ VERSIONS = {
     "lbp": 1,
     "edge_cooccurrence": 1,
 }
+# How much a feature counts before there are marks, where that is not 1. These three histograms say
+# much the same, and of a grey picture only how bright it is, so they share one vote.
+PRIORS = dict.fromkeys(["scalable_color", "color_structure", "grey_histogram"], 1 / 3)
 GROUPS = {"classic": tuple(VERSIONS)}
 
 

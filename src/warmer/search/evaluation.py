@@ -108,8 +108,9 @@ def _trials(labels: list[Hashable], keep: int, seed: int) -> Iterator[_Trial]:
     classes = [label for label in members if len(members[label]) > 1]
     if len(members) < 2 or not classes:
         raise WarmerError(
-            f"The labels put {len(labels)} items in {len(members)} class(es). An evaluation needs "
-            "two classes, one of them with two items. Use a folder for each, or a table of labels."
+            "An evaluation needs two classes, one of them with two items (labelled items: "
+            f"{len(labels)}, classes: {len(members)}). Put each class in a folder of its own, or "
+            "give a table with --labels."
         )
     random = np.random.default_rng(seed)
     for turn in cycle(random.permutation(len(classes))):

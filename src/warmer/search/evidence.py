@@ -11,14 +11,15 @@ _PRIOR_SPREAD = 1.4
 _STEPS = 10
 
 
-def fit_weights(kernels: Matrix, rest: Matrix, targets: Matrix) -> Matrix:
+def fit_weights(kernels: Matrix, rest: Matrix, targets: Matrix, priors: Matrix) -> Matrix:
     """The most probable ``w`` when ``targets ~ N(0, rest + Σ w_f kernels_f)``.
 
-    ``kernels`` is ``(features, m, m)``. The search is Newton's in ``log w``, with the average
-    information for the curvature, which needs no more than the gradient does.
+    ``kernels`` is ``(features, m, m)``, and ``priors`` gives the proportions expected of ``w``.
+    The search is Newton's in ``log w``, with the average information for the curvature, which
+    needs no more than the gradient does.
     """
-    prior = np.log(_PRIOR_TOTAL / len(kernels))
-    logs = np.full(len(kernels), prior)
+    prior = np.log(_PRIOR_TOTAL * priors / priors.sum())
+    logs = prior.copy()
     for _ in range(_STEPS):
         weights = np.exp(logs)
         precision = np.linalg.inv(np.tensordot(weights, kernels, 1) + rest)

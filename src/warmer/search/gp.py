@@ -2,7 +2,7 @@
 
 The covariance of two items whose points in feature ``f`` are ``x`` and ``x′`` is
 
-    c + Σ_f w_f · (exp(−‖x − x′‖) + x·x′ / 2)
+    c + Σ_f w_f · (exp(−‖x − x′‖) + x·x′)
 
 The first term follows local clusters and the second a trend through the whole space. The constant
 stands for the unknown share of relevant items, and the evidence chooses the weights.
@@ -41,7 +41,8 @@ class GaussianProcess:
 
         few = _balanced(self._targets)
         kernels = np.stack([kernel(points[few], points[few]) for points in exact])
-        self.weights = fit_weights(kernels, rest[np.ix_(few, few)], self._targets[few])
+        priors = np.array([space.recipe.prior for space in spaces], np.float64)
+        self.weights = fit_weights(kernels, rest[np.ix_(few, few)], self._targets[few], priors)
 
         terms = (w * kernel(points, points) for w, points in zip(self.weights, exact, strict=True))
         precision = np.linalg.inv(sum(terms, rest))
@@ -70,7 +71,6 @@ def kernel(first: NDArray[Float], second: NDArray[Float]) -> NDArray[Float]:
     dots: NDArray[Float] = first @ second.T
     local = np.abs(2 - 2 * dots)  # The squared distance, which rounding can take below 0.
     np.exp(np.negative(np.sqrt(local, out=local), out=local), out=local)
-    dots *= 0.5
     dots += local
     return dots
 
