@@ -7,10 +7,23 @@ from warmer.analysis.changes import Reals
 from warmer.jit import kernel
 
 _SAMPLE = 2**15  # Enough values to measure a spread or to notice a season.
-_SPIKE = 3  # The most samples that may stray together without being a layer.
+SPIKE = 3  # The most samples that may stray together without being a layer.
+_SIDE = 5
+_FEWEST_MOVES = 8  # Fewer moves between equal values are changes or spikes, and not rounding.
 _FEWEST_CYCLES = 5
 _MOST_LINES = 12
 _SHORTEST_LAYERED_CYCLE = 16  # A shorter cycle is a season whatever its shape, as a week is.
+
+
+def clean(column: Reals) -> tuple[Reals, float]:
+    """A column whose range is 1 without seasons and outliers, and its least credible variance."""
+    known = ~np.isnan(column)
+    step, values = resolution(column[known]), without_seasons(column)[known]
+    # Neither what rounding did nor what is left of a season may pass for a change.
+    least_variance = max(step**2 / 8, 1e-4 * float(np.var(values - column[known])), 1e-14)
+    result = np.full(len(column), np.nan)
+    result[known] = without_outliers(values, step)
+    return result, least_variance
 
 
 def spread(values: Reals) -> float:
@@ -23,14 +36,17 @@ def spread(values: Reals) -> float:
 
 
 def resolution(values: Reals) -> float:
-    """The step to which values were rounded, or 0 if neighbours are seldom equal."""
+    """The step to which values were rounded, or 0 if neighbours are seldom or always equal."""
     steps = np.abs(np.diff(values))
     moves = steps > 1e-9
-    return float(steps[moves].min()) if 0 < moves.mean() < 0.9 else 0.0
+    return float(steps[moves].min()) if _FEWEST_MOVES <= moves.sum() < 0.9 * len(moves) else 0.0
 
 
 def without_outliers(values: Reals, step: float) -> Reals:
-    """Replace spikes of up to three samples by the median of the seven around them."""
+    """Replace spikes of up to three samples by the median of the seven around them.
+
+    A value that agrees with most of the five on either side is kept: it is the edge of a step.
+    """
     limit = max(3 * spread(np.diff(values)) / np.sqrt(2), 1.5 * step)
     return _despike(np.concatenate([_lead(values), values, _lead(values[::-1])[::-1]]), limit)
 
@@ -38,27 +54,37 @@ def without_outliers(values: Reals, step: float) -> Reals:
 def _lead(values: Reals) -> Reals:
     """Values to put before the first. A mirror image would make an outlier of a trend's end."""
     slope = np.median(np.diff(values[:8]))
-    return np.asarray(np.median(values[:5] - slope * np.arange(5)) + slope * np.arange(-_SPIKE, 0))
+    return np.asarray(np.median(values[:5] - slope * np.arange(5)) + slope * np.arange(-_SIDE, 0))
 
 
 @kernel
 def _despike(padded: Reals, limit: float) -> Reals:
-    result = np.empty(len(padded) - 2 * _SPIKE)
+    result = padded[_SIDE:-_SIDE].copy()
     for i in range(len(result)):
-        result[i] = own = padded[i + _SPIKE]
-        above = below = 0
-        for j in range(2 * _SPIKE + 1):
-            above += padded[i + j] > own + limit
-            below += padded[i + j] < own - limit
-        if max(above, below) > _SPIKE:
+        own, at = result[i], i + _SIDE
+        if (
+            _strays(own, padded, at - SPIKE, 2 * SPIKE + 1, limit)
+            and _strays(own, padded, at - _SIDE, _SIDE, limit)
+            and _strays(own, padded, at + 1, _SIDE, limit)
+        ):
             result[i] = np.inf  # The median is the least value that is no less than most.
-            for j in range(2 * _SPIKE + 1):
+            for j in range(at - SPIKE, at + SPIKE + 1):
                 rank = 0
-                for k in range(2 * _SPIKE + 1):
-                    rank += padded[i + k] <= padded[i + j]
-                if rank > _SPIKE:
-                    result[i] = min(result[i], padded[i + j])
+                for k in range(at - SPIKE, at + SPIKE + 1):
+                    rank += padded[k] <= padded[j]
+                if rank > SPIKE:
+                    result[i] = min(result[i], padded[j])
     return result
+
+
+@kernel
+def _strays(own: float, values: Reals, start: int, count: int, limit: float) -> bool:
+    """Whether ``own`` is more than ``limit`` from the median of an odd ``count`` of values."""
+    above = below = 0
+    for value in values[start : start + count]:
+        above += value > own + limit
+        below += value < own - limit
+    return 2 * max(above, below) > count
 
 
 def without_seasons(values: Reals) -> Reals:

@@ -6,7 +6,8 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from warmer import progress
-from warmer.analysis.changes import Indices, Reals, cleaning
+from warmer.analysis.changes import Indices, Reals
+from warmer.analysis.changes.cleaning import clean
 from warmer.analysis.changes.partition import moments
 from warmer.analysis.changes.result import Changes, Layer
 from warmer.analysis.changes.search import lines, search
@@ -92,31 +93,24 @@ def _as_positions(x: ArrayLike) -> NDArray[Any]:
 
 def _judge(x: Reals, table: Reals, present: NDArray[np.bool_]) -> tuple[Verdicts, Reals]:
     """The verdict on each bound, and the pieces' values at the ``present`` samples."""
-    values, n = table[:, present], len(x)
-    pieces = np.full(values.shape, np.nan)
-    varied, cleaned, floors, units = [], [], [], []
+    pieces = np.full((len(table), len(x)), np.nan)
+    varied, scales, cleaned = [], [], []
     for index, column in enumerate(table):
         known = column[~np.isnan(column)]
-        if not known.size:
-            continue
-        pieces[index] = centre = known.mean()
-        scale = np.ptp(known)
-        if known.size >= _FEWEST_SAMPLES and scale > 1e-13 * abs(centre):
-            step = cleaning.resolution((known - centre) / scale)
-            clean = cleaning.without_seasons((column - centre) / scale)[present]
-            there = ~np.isnan(clean)
-            clean[there] = cleaning.without_outliers(clean[there], step)
-            varied.append(index)
-            cleaned.append(clean)
-            units.append([scale])
-            floors.append(max(step**2 / 8, 1e-14))
+        if known.size:
+            pieces[index] = centre = known.mean()
+            scale = np.ptp(known)
+            if known.size >= _FEWEST_SAMPLES and scale > 1e-13 * abs(centre):
+                varied.append(index)
+                scales.append([scale])
+                cleaned.append(clean((column - centre) / scale))
     if not varied:
         return Verdicts.none(), pieces
 
-    series = np.array(cleaned)
-    found = search(x, series, np.array(floors))
+    series = np.array([values[present] for values, _ in cleaned])
+    found = search(x, series, np.array([least_variance for _, least_variance in cleaned]))
     bounds, verdicts = settle_bounds(x, series, found)
-    pieces[varied] += units * lines(x, series, bounds, np.log(n) / found.noise.weights(n))[0]
+    pieces[varied] += scales * lines(x, series, bounds, found.noise.slope_gain(len(x)))[0]
     return verdicts, pieces
 
 

@@ -36,6 +36,10 @@ class Noise:
         long_run = np.maximum(self.variance / (1 - memory) ** 2, self.floor)
         return np.asarray(1 / (long_run * self.overlap))
 
+    def slope_gain(self, n: int) -> Reals:
+        """The squared error that a piece's slope must save."""
+        return np.asarray(np.log(n) / self.weights(n))
+
 
 @dataclass(frozen=True, eq=False)
 class Pieces:
@@ -105,7 +109,7 @@ def _lag_variances(column: Reals) -> list[float]:
 def _settle(series: _Series, noise: Noise) -> Pieces:
     x, values = series.x, series.values
     columns, n = values.shape
-    bounds, slope_cost = np.array([0, n]), np.log(n)
+    bounds = np.array([0, n])
     for _ in range(_MOST_ROUNDS):
         # Where changes are many, one more is less of a surprise.
         rarity = max(np.log(n / (len(bounds) - 1)), min(np.log(n), 5))
@@ -114,12 +118,12 @@ def _settle(series: _Series, noise: Noise) -> Pieces:
         proposed[:: n // _GRID + 1] = True
         proposed[1:_SHORTEST_END] = proposed[1 - _SHORTEST_END :] = False
         candidates = np.append(np.flatnonzero(proposed), n)
-        previous = cheapest_cuts(moments(x, values, candidates), weights, change_cost, slope_cost)
+        previous = cheapest_cuts(moments(x, values, candidates), weights, change_cost, np.log(n))
         cuts = [len(candidates) - 1]
         while cuts[-1]:
             cuts.append(previous[cuts[-1]])
         found = candidates[cuts[::-1]]
-        fitted, sloping = lines(x, values, found, slope_cost / weights)
+        fitted, sloping = lines(x, values, found, noise.slope_gain(n))
         parameters = len(found) - 1 + sloping
         noise = _noise_of(values - fitted, parameters + len(found) - 2, series)
         # The penalty depends on the logarithm of the count, so a few more or less do not matter.

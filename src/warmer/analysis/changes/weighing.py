@@ -8,6 +8,7 @@ from scipy.special import expit, logit
 
 from warmer import parallel
 from warmer.analysis.changes import Indices, Reals
+from warmer.analysis.changes.cleaning import SPIKE
 from warmer.analysis.changes.partition import moments
 from warmer.analysis.changes.profile import fill_profile
 from warmer.analysis.changes.search import Noise, Pieces, slopes
@@ -18,7 +19,6 @@ NEARBY = 5
 _CONVINCING = 0.75
 _LAYERED = 8  # Abrupt changes that show a series to consist of layers.
 _SOME_MEMORY = 0.2
-_THIN = 3  # Samples that are too few for a level of their own between two others.
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,10 +48,10 @@ def settle_bounds(x: Reals, values: Reals, pieces: Pieces) -> tuple[Indices, Ver
 
     A quick passage from one level to another is one change, though it may be a piece of its own.
     """
-    bounds, least_gain = pieces.bounds, np.log(len(x)) / pieces.noise.weights(len(x))
+    bounds, least_gain = pieces.bounds, pieces.noise.slope_gain(len(x))
     while True:
         sloping = slopes(moments(x, values, bounds), least_gain).any(axis=0)
-        fewer = _without_passages(x, values, bounds, (sloping | (np.diff(bounds) <= _THIN))[1:-1])
+        fewer = _without_passages(x, values, bounds, sloping[1:-1])
         if len(fewer) == len(bounds):
             verdicts = _weigh(x, values, bounds, pieces.noise, sloping)
             fewer = _without_passages(x, values, bounds, ~verdicts.real[:-1] & ~verdicts.real[1:])
@@ -64,10 +64,11 @@ def settle_bounds(x: Reals, values: Reals, pieces: Pieces) -> tuple[Indices, Ver
 def _without_passages(
     x: Reals, values: Reals, bounds: Indices, suspects: NDArray[np.bool_]
 ) -> Indices:
-    """Shrink to its middle each suspect inner piece that is thin, and between its neighbours."""
+    """Shrink to its middle each spike, and each thin suspect between its neighbours' levels."""
     lengths, rises = np.diff(bounds), np.diff(moments(x, values, bounds)[..., 2], axis=0)
-    thin = lengths[1:-1] <= np.maximum(np.sqrt(lengths[:-2] * lengths[2:]) / 3, _THIN)
-    passage = suspects & thin & ((rises[:-1] * rises[1:]).sum(axis=1) > 0)
+    thin = lengths[1:-1] <= np.sqrt(lengths[:-2] * lengths[2:]) / 3
+    between = (rises[:-1] * rises[1:]).sum(axis=1) > 0
+    passage = (suspects & thin & between) | (lengths[1:-1] <= SPIKE)
     passage[1:] &= ~passage[:-1]
     tops = np.flatnonzero(passage) + 1
     moved = bounds.copy()

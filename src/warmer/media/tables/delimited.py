@@ -8,6 +8,8 @@ from functools import partial
 from itertools import repeat
 from pathlib import Path
 
+import numpy as np
+
 from warmer.media.tables.numbers import PLAIN_NUMBER
 from warmer.media.tables.sheet import Cells, Format, Sheet, transposed
 from warmer.media.tables.text import Encoding, read_lines
@@ -27,7 +29,7 @@ def _read(path: Path) -> Sheet:
     if delimiter == " ":
         columns = transposed([_words(line) for line in lines])
         verbatim = dict(enumerate(lines))
-    elif any('"' in line for line in lines):
+    elif '"' in "".join(lines):
         ended = (line + "\n" for line in lines)
         rows = csv.reader(ended, delimiter=delimiter, skipinitialspace=True, strict=False)
         columns = transposed(list(map(tuple, rows)))
@@ -35,7 +37,7 @@ def _read(path: Path) -> Sheet:
         # Splitting all lines at once is several times faster than splitting each.
         counts = list(map(str.count, lines, repeat(delimiter)))
         most = max(counts)
-        verbatim = {row: lines[row] for row, count in enumerate(counts) if count < most}
+        verbatim = {row: lines[row] for row in np.flatnonzero(np.less(counts, most)).tolist()}
         for row in verbatim:
             lines[row] += delimiter * (most - counts[row])
         cells = delimiter.join(lines).split(delimiter)
@@ -65,21 +67,17 @@ def _delimiter(lines: Sequence[str]) -> str:
     words = [_words(line) for line in lines]
     if best == "," or 2 * scores[best] < len(lines):
         spaced = [row for row in words if len(row) > 1 and any(map(_ONE_VALUE.fullmatch, row))]
-        bare = not any(word.endswith(",") or word.count(",") > 1 for row in spaced for word in row)
-        if bare and agreement(map(len, spaced)) >= max(scores[best] - 1, len(lines) / 2):
+        bare = all(_ONE_VALUE.fullmatch(word) for row in spaced for word in row if "," in word)
+        if bare and agreement(map(len, spaced)) >= max(scores[best], len(lines) / 2):
             return " "
     return best
 
 
 def _words(line: str) -> list[str]:
-    return [word.strip('"') for word in _WORD.findall(line.lstrip("#% \t"))] * (
-        not _is_remark(line)
-    )
-
-
-def _is_remark(line: str) -> bool:
-    """A comment, unless it could be the header, as ``numpy.savetxt`` writes one."""
-    return line.startswith(("#", "%")) and any(map(PLAIN_NUMBER.fullmatch, line.split()))
+    """The cells between spaces. A comment has none, unless it could be the header."""
+    if line.startswith(("#", "%")) and any(map(PLAIN_NUMBER.fullmatch, line.split())):
+        return []
+    return [word.strip('"') for word in _WORD.findall(line.lstrip("#% \t"))]
 
 
 def _rewrite(
@@ -100,10 +98,12 @@ def _rewrite(
 
 
 def _lines(columns: Sequence[Cells], delimiter: str) -> list[str]:
-    special = re.compile(f'[{re.escape(delimiter)}"\n\r]')
+    def special(text: str) -> bool:
+        return delimiter in text or '"' in text or "\n" in text or "\r" in text
+
     quoted = [
-        ['"' + cell.replace('"', '""') + '"' if special.search(cell) else cell for cell in cells]
-        if special.search("".join(cells))
+        ['"' + cell.replace('"', '""') + '"' if special(cell) else cell for cell in cells]
+        if special("".join(cells))
         else cells
         for cells in columns
     ]
@@ -117,7 +117,7 @@ def _write(path: Path, headings: Cells, columns: Sequence[Cells]) -> None:
     ]
     lines = _lines(safe, "," if path.suffix.lower() == ".csv" else "\t")
     # Without the mark, Excel would not read the file as UTF-8.
-    Encoding("utf_8", marked=not all(map(str.isascii, lines))).write(path, lines)
+    Encoding(marked=not all(map(str.isascii, lines))).write(path, lines)
 
 
 def _as_text(cell: str) -> str:

@@ -23,7 +23,8 @@ def _read(path: Path) -> Sheet:
     with CalamineWorkbook.from_path(path) as book:
         for about in book.sheets_metadata:
             if about.visible == SheetVisibleEnum.Visible and not best[0][0]:
-                rows = book.get_sheet_by_name(about.name).to_python(skip_empty_area=False)
+                sheet = book.get_sheet_by_name(about.name, load_merged_cells=False)
+                rows = sheet.to_python(skip_empty_area=False)
                 numeric = sum(any(isinstance(c, int | float) for c in row) for row in rows[:500])
                 if (rank := (numeric > 2, bool(rows))) > best[0]:
                     best = rank, about.name, rows

@@ -2,22 +2,20 @@
 
 import re
 from dataclasses import dataclass
+from string import digits
 
 import numpy as np
 from numpy.typing import NDArray
 
 from warmer.media.tables.dates import CLOCK, is_date
-from warmer.media.tables.numbers import BLANKS, is_number
+from warmer.media.tables.numbers import BLANKS, UNIT, is_number
 from warmer.media.tables.sheet import Cells, Sheet
 
 _HEAD = 1000  # Rows within which the data must start.
 _TOTAL = re.compile(r"(grand |sub)?totals?\b.*|(sum|summe|gesamt|mean|average|avg):?", re.I)
-_NAME_AND_UNIT = re.compile(r"(.+?)\s*[(\[](.*)[)\]]")
-_UNIT = re.compile(
-    r"[(\[].*[)\]]|.*[/%°²³Ωµ^].*|-*|units?|[kmcun]?(m|g|s|v|a|w|wh|pa|hz|l|bar)|ft|in|min|h|sec"
-    r"|deg ?[cfk]?|[ck]|g?api|cps|ohm\.?m?|pp[mb]|psi|rpm|db|usd|eur|counts?|days?|y+-?m+-?d+",
-    re.IGNORECASE,
-)
+_NAME_AND_UNIT = re.compile(r"(.+?)\s*[(\[（](.*)[)\]）]")
+_UNIT = re.compile(rf"[(\[].*[)\]]|-*|units?|y+-?m+-?d+|{UNIT.pattern}", re.IGNORECASE)
+_SLIP = re.compile(r"(?<![\w.])\d|^[-+]?inf", re.IGNORECASE)  # A failed try at a number.
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,12 +27,14 @@ class Layout:
         units: Of each column.
         rows: Those that hold data.
         valued: The columns that mostly hold numbers, dates or times.
+        footer: The first row of totals or notes below the data, if there is one.
     """
 
     names: tuple[str, ...]
     units: tuple[str, ...]
     rows: NDArray[np.intp]
     valued: tuple[int, ...]
+    footer: int | None = None
 
 
 def find_layout(sheet: Sheet) -> Layout:
@@ -55,14 +55,15 @@ def find_layout(sheet: Sheet) -> Layout:
     keep = np.arange(len(sheet)) < stop
     keep[: header + 1] = False
     repeated = sheet.row(header) if header >= 0 else None
-    for row in (
-        row for row, cell in enumerate(sheet.columns[valued[0]]) if not cell[-1:].isdigit()
-    ):
+    # Few rows need a closer look: those whose first value does not end in a digit.
+    first = sheet.columns[valued[0]]
+    for row in [row for row, cell in enumerate(first) if not cell or cell[-1] not in digits]:
         cells = sheet.row(row)
         remark = cells[0].startswith("#") and not any(_is_value(cells[i]) for i in valued)
         if not any(cells) or cells == repeated or (remark and cells[0].casefold() not in BLANKS):
             keep[row] = False
-    return Layout(names, units, np.flatnonzero(keep), valued)
+    footer = next((row for row in range(stop, len(sheet)) if any(sheet.row(row))), None)
+    return Layout(names, units, np.flatnonzero(keep), valued, footer)
 
 
 def _is_value(cell: str) -> bool:
@@ -88,6 +89,10 @@ def _header_row(sheet: Sheet, valued: tuple[int, ...]) -> int:
     for row in range(min(len(sheet), _HEAD)):
         cells = [sheet.columns[index][row].strip() for index in valued]
         texts, values = sum(map(_is_text, cells)), sum(map(_is_value, cells))
+        if exact and row == header + 1 and any(map(_SLIP.search, cells)):
+            break
+        if exact and row == header + 1 and set(cells) == {"-"}:
+            header = row  # Units, of which there are none.
         if not texts and (2 * values > len(cells) or (values and exact)):
             break
         # Some headings are numbers, but below a header of words such a row is data with a slip.
@@ -102,6 +107,7 @@ def _headings(sheet: Sheet, row: int) -> tuple[tuple[str, ...], tuple[str, ...]]
     """Names and units, from a header with units in brackets or in a row below the names."""
     names = [" ".join(cell.split()) for cell in sheet.row(row)]
     names[0] = names[0].lstrip("# ")
+    below = [""] * len(names)
     if row > 0:
         above = [" ".join(cell.split()) for cell in sheet.row(row - 1)]
         named = [name for name in above if name]
@@ -109,9 +115,12 @@ def _headings(sheet: Sheet, row: int) -> tuple[tuple[str, ...], tuple[str, ...]]
         covers = all(name or not cell for cell, name in zip(names, above, strict=True))
         unit_like = sum(bool(_UNIT.fullmatch(unit)) for unit in units)
         if covers and len(set(named)) == len(named) and 2 * unit_like >= len(units):
-            return tuple(above), tuple(unit.strip("()[]-") for unit in names)
+            names, below = above, [unit.strip("()[]-") for unit in names]
     split = [m.groups() if (m := _NAME_AND_UNIT.fullmatch(n)) else (n, "") for n in names]
-    return tuple(name for name, _ in split), tuple(unit for _, unit in split)
+    return (
+        tuple(name for name, _ in split),
+        tuple(own or unit for (_, own), unit in zip(split, below, strict=True)),
+    )
 
 
 def _is_footer(cells: list[str], valued: tuple[int, ...]) -> bool:

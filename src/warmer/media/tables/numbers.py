@@ -16,6 +16,15 @@ BLANKS = frozenset(
 )
 """What a cell without a value says, in lower case."""
 
+UNIT = re.compile(
+    r"\S*[/%°²³Ωµ^]\S*|[kmcun]?(?:m|g|s|v|a|w|wh|pa|hz|l|bar)|ft|in|min|h|sec|deg ?[cfk]?|[ck]"
+    r"|g?api|cps|ohm\.?m?|pp[mb]|psi|rpm|db|usd|eur|counts?|days?",
+    re.IGNORECASE,
+)
+"""The units that are known without brackets around them."""
+
+_WITH_UNIT = re.compile(rf"(.*\d)(\s(?:{UNIT.pattern}))\s*", re.IGNORECASE)
+
 # A mark is decimal for certain if it cannot be one between thousands, and the other way round.
 _TELLS = {
     mark: re.compile(
@@ -55,7 +64,8 @@ def to_number(cell: str, decimal: str) -> float | None:
 
 
 def is_number(cell: str) -> bool:
-    """Whether a cell holds a number with either decimal mark."""
+    """Whether a cell holds a number with either decimal mark, and perhaps a unit."""
+    cell = match[1] if (match := _WITH_UNIT.fullmatch(cell)) else cell
     return any(to_number(cell, mark) is not None for mark in ".,")
 
 
@@ -73,6 +83,9 @@ def to_numbers(
 
     ``decimal`` is the mark to assume where the column's own cells leave a doubt.
     """
+    if match := _WITH_UNIT.fullmatch(next(filter(is_number, cells), "")):
+        # Only this unit is taken off, so that a cell in another one is refused.
+        cells = [cell.rstrip().removesuffix(match[2]) for cell in cells]
     text = "\n".join(cells)
     if "," not in text and decimal != ",":
         decimal = "."
@@ -89,7 +102,7 @@ def to_numbers(
     if decimal == ",":  # A point must fail here, to be looked at closely below.
         plain = [cell.replace(".", "x").replace(",", ".") for cell in cells]
     with suppress(ValueError):
-        values = np.array(plain, np.float64)
+        values = np.fromiter(map(float, plain), np.float64, len(plain))
         if not np.isinf(values).any() and "_" not in text:
             return values
 
@@ -109,7 +122,7 @@ def to_numbers(
 
 
 def to_text(values: NDArray[np.floating], decimal: str = ".", *, digits: int = 6) -> list[str]:
-    """Numbers with ``digits`` that tell them apart, beyond those they share. NaN is an empty cell."""
+    """Numbers with ``digits`` beyond those that they all share. NaN is an empty cell."""
     known = values[~np.isnan(values)].astype(np.float64)
     spread = known.std() if known.size else 0
     digits = min(digits + int(np.log10(np.abs(known).max() / spread + 1)), 17) if spread else 10

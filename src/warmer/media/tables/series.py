@@ -74,6 +74,9 @@ def select(table: Table, selection: Selection) -> Series:
         raise WarmerError(f"{table.name(x_column)} cannot be both --x and a --column.")
 
     notes = []
+    if (footer := table.layout.footer) is not None:
+        start = next(filter(None, table.sheet.row(footer)))
+        notes.append(f"From row {footer + 1} ({start[:30]!r}) on, the rows are not data.")
     values = np.stack([table.numbers(column, blanks) for column in columns], axis=1)
     values[np.isin(values, nulls)] = np.nan
     for column, own in zip(columns, values.T, strict=True):

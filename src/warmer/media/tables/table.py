@@ -120,9 +120,9 @@ class Table:
         return cells
 
     def _sample(self, column: int) -> list[str]:
-        cells = self.cells(column)
-        spread = [cell for cell in cells[:: len(cells) // 300 + 1] if cell.strip()]
-        return [cell.strip() for cell in spread or filter(str.strip, cells)][:300]
+        cells, rows = self.sheet.columns[column], self.layout.rows
+        spread = [cell for row in rows[:: len(rows) // 300 + 1] if (cell := cells[row].strip())]
+        return spread or list(filter(None, map(str.strip, self.cells(column))))[:300]
 
     @contextmanager
     def _reading(self, column: int) -> Iterator[Cells]:

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
-import charset_normalizer
+from bs4.dammit import UnicodeDammit
 
 from warmer.errors import WarmerError
 
@@ -19,17 +19,18 @@ class Encoding:
 
     def write(self, path: Path, lines: Iterable[str]) -> None:
         """Write ``lines``, each followed by a line end."""
-        mark = "\ufeff" if self.marked and self.codec == "utf_8" else ""  # Other codecs add theirs.
+        mark = "\ufeff" * self.marked
         path.write_text(mark + "\n".join(lines) + "\n", self.codec, newline=self.newline)
 
 
 def read_lines(path: Path) -> tuple[list[str], Encoding]:
     """A file's lines without their ends."""
-    # Numbers and symbols look like a mess to the default threshold, even in valid UTF-8.
-    match = charset_normalizer.from_path(path, threshold=0.5).best()
-    if match is None:
-        raise WarmerError("it is not text. Save the table as CSV")
-    text = str(match)
-    encoding = Encoding(match.encoding, match.bom, "\r\n" if "\r\n" in text else "\n")
+    data = path.read_bytes()
+    decoded = UnicodeDammit(data, user_encodings=["utf-8"])
+    text, codec = decoded.unicode_markup, decoded.original_encoding
+    if text is None or "\0" in text:
+        raise WarmerError("it is not text. Save the table as CSV, in UTF-8")
+    marked = len(decoded.markup) < len(data)
+    encoding = Encoding(codec or "utf-8", marked, "\r\n" if "\r\n" in text else "\n")
     lines = text.replace("\r\n", "\n").replace("\r", "\n").removesuffix("\n").split("\n")
     return lines, encoding
