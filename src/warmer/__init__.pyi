@@ -9,12 +9,12 @@ from .collection.vectors import index_vectors as index_vectors
 from .diffusion.diffuse import diffuse as diffuse
 from .errors import WarmerError as WarmerError
 from .features.registry import describe as describe
+from .gp.diffusion_gp import DiffusionGP as DiffusionGP
+from .gp.regress import Regression as Regression
+from .gp.regress import regress as regress
 from .maps.som import TreeSOM as TreeSOM
 from .plots import plot as plot
 from .search.evaluation import Evaluation as Evaluation
 from .search.evaluation import evaluate as evaluate
 from .search.search import Hit as Hit
 from .search.search import Search as Search
-from .gp.diffusion_gp import DiffusionGP as DiffusionGP
-from .gp.regress import Regression as Regression
-from .gp.regress import regress as regress

@@ -8,8 +8,12 @@ from contextlib import suppress
 from typing import TypeVar, cast
 
 import numba
+import numba.extending
 
 Function = TypeVar("Function", bound=Callable[..., object])
+
+intrinsic: Callable[[Callable[..., object]], Callable[..., None]] = numba.extending.intrinsic
+"""Numba's decorator for a few lines of LLVM. It supplies the function's first argument itself."""
 
 
 def kernel(function: Function) -> Function:

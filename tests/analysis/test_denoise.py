@@ -44,7 +44,7 @@ def test_the_trace_estimates_the_true_error():
     clean = blobs((256, 256))
     y = noisy(clean, 15)
     result = denoise(y, noise=15)
-    (filter,), best = result.settings.channels, result.trace.best
+    (filter,), best = result.settings.channels[0].passes, result.trace.best
     flow = vars(filter.flow) | {"contrast": 15 * filter.flow.contrast}
     stopped = warmer.diffuse(y, tau=filter.taus[:best], **flow)
     assert result.trace.values[0] == pytest.approx(225)

@@ -1,5 +1,6 @@
 """Blends results by their local risk, so that each place gets the one that suits it."""
 
+import math
 from functools import partial
 
 import numpy as np
@@ -10,8 +11,9 @@ from warmer.diffusion import GRAIN, Floats
 from warmer.diffusion.blur import blur
 from warmer.jit import kernel
 
-# A result loses a factor of e in weight for this much more risk, in noise variances.
-_TEMPERATURE = 0.016
+# A result loses a factor of e in weight for this much more risk, in noise variances, summed over a
+# window. Exponential weighting is known to be safe from 4 up.
+_TEMPERATURE = 7.0
 
 
 class Blend:
@@ -26,8 +28,9 @@ class Blend:
         self._cell = max(2, round(window / 1.2))
         self._deviations = [window / self._cell] * len(twins.grid.spacing)
         # The risk is surest where the noise is weakest, so it is weighed in local variances.
-        variance = twins.variance(self._cell)
-        self._unit = _TEMPERATURE * np.maximum(self._average(variance), 1e-6)
+        self.variance = variance = twins.variance(self._cell)
+        samples = math.prod(min(3.5 * window, length) for length in twins.fields.shape[2:])
+        self._unit = _TEMPERATURE / samples * np.maximum(self._average(variance), 1e-6)
         self._log_total = np.zeros_like(variance)
 
     def add(self, filtered: Floats) -> Floats:

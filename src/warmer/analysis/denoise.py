@@ -1,7 +1,6 @@
 """Denoising with nothing to tune."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -9,16 +8,19 @@ from numpy.typing import ArrayLike
 
 from warmer import progress
 from warmer.analysis import filtering
-from warmer.analysis.denoised import Denoised, Trace
+from warmer.analysis.criteria import CRITERIA
+from warmer.analysis.denoised import Denoised
+from warmer.analysis.layout import Layout
 from warmer.analysis.noise import Noise
 from warmer.analysis.noise_estimate import estimate_noise
-from warmer.analysis.settings import Filter, Settings
-from warmer.analysis.tuning import tune
+from warmer.analysis.settings import FLOWS, Filter, Flow, Settings
+from warmer.analysis.tuning import Trace, tune
+from warmer.diffusion import Floats
 from warmer.diffusion.geometry import Frame, Geometry, Spacing, as_numbers, float_type
 from warmer.errors import WarmerError, check_choice, check_number
+from warmer.gp.warp import FluidWarp
 
-METHODS = ("auto", "diffusion")
-CRITERIA = ("sure",)
+METHODS = ("auto", *FLOWS)
 
 _FEWEST_SAMPLES = 32  # With fewer, noise cannot be told from signal.
 
@@ -30,6 +32,7 @@ def denoise(
     criterion: str | None = None,
     noise: float | None = None,
     settings: Settings | Mapping[str, object] | Path | str | None = None,
+    lame_ratio: float | None = None,
     axes: str | None = None,
     spacing: Spacing = None,
     x: ArrayLike | None = None,
@@ -42,10 +45,14 @@ def denoise(
 
     Args:
         data: Real numbers in any units.
-        method: ``diffusion``, which is also what ``auto`` chooses.
-        criterion: What chooses the settings: ``sure``, Stein's unbiased risk estimate.
+        method: ``diffusion``; ``warp`` or ``fluid-warp``, regression on deformed inputs, for data
+            that are flat between jumps; or ``auto``, the best one or a mean of the best two.
+        criterion: What chooses the settings: ``sure``, Stein's unbiased risk estimate and the
+            default; ``cv``, cross-validation; ``evidence``, for diffusion only; or
+            ``decorrelation``, which chooses only the stopping time.
         noise: The standard deviation of the noise, where you know it.
         settings: An earlier result's ``settings``, or a JSON file of them, to repeat with no tuning.
+        lame_ratio: For ``fluid-warp``, λ/μ of the fluid, in place of one chosen from the data.
         axes: A letter for each axis, as for :func:`warmer.diffuse`. Each ``C`` gets its own
             filter, which serves all its ``T``.
         spacing: The distance between samples along each spatial axis.
@@ -57,8 +64,8 @@ def denoise(
         >>> round(result.noise.std, 1), bool(np.std(result.values - clean) < 0.1)
         (0.5, True)
     """
-    check_choice("method", method, METHODS)
-    check_choice("criterion", criterion or "sure", CRITERIA)
+    criterion = criterion or "sure"
+    wanted = _checked_method(method, criterion, lame_ratio)
     if noise is not None:
         check_number("noise", noise, least=0)
         if settings is not None:
@@ -68,48 +75,64 @@ def denoise(
     array = as_numbers(data)
     if array.size == 0:
         raise WarmerError(f"The data are empty: their shape is {array.shape}.")
-    geometry = Geometry.of(array.shape, axes, spacing, x)
-    values = array.astype(float_type(array))
-
-    # An axis of length 1 is no dimension to diffuse along.
-    sources, targets = geometry.arrange(array), geometry.arrange(values)
-    kept = [axis for axis, length in enumerate(sources.shape[3:]) if length > 1] or [0]
-    single = tuple(axis for axis in range(3, sources.ndim) if axis - 3 not in kept)
-    sources, targets = sources.squeeze(single), targets.squeeze(single)
-    finest = min(geometry.spacing[axis] for axis in kept)
-    relative = tuple(geometry.spacing[axis] / finest for axis in kept)
-    in_samples = replace(
-        geometry, spacing=relative, x=None if geometry.x is None else geometry.x / finest
-    )
-    channels = [[Frame.of(piece, in_samples) for piece in channel] for channel in sources]
+    layout = Layout(array, Geometry.of(array.shape, axes, spacing, x))
+    channels = layout.channels()
 
     if settings is None:
         with progress.task("Tuning"):
-            chosen = Settings(len(kept), tuple(_choose(frames, noise) for frames in channels))
+            filters, traces = zip(
+                *(_choose(c, noise, wanted, criterion) for c in channels), strict=True
+            )
+        chosen = Settings(len(layout.dimensions), filters)
     else:
         chosen = Settings.of(settings)
-        _check_fit(chosen, len(kept), len(sources), sources.shape[2])
+        _check_fit(chosen, len(layout.dimensions), len(channels), len(channels[0][0].values))
+        traces = tuple(Trace.of("sure", (), [f.noise.std**2]) for f in chosen.channels)
 
-    traces = []
+    real = float_type(array)
+    risks: list[list[Floats]] = [[] for _ in channels]
     total = sum(frame.count for frames in channels for frame in frames)
     with progress.task("Filtering", total) as advance:
-        for filter, frames, outputs in zip(chosen.channels, channels, targets, strict=True):
-            risks = []
-            for frame, output in zip(frames, outputs, strict=True):
-                if filter.taus and filter.noise.std and frame.count:
-                    filtered, risk = filtering.apply(filter, frame, values.dtype.type, advance)
-                    frame.put(filtered, output)
-                    risks.append(risk)
-            mean = np.mean(risks or [np.array([filter.noise.std**2])], axis=0)
-            traces.append(Trace("sure", np.cumsum([0.0, *filter.taus])[: len(mean)], mean))
-    return Denoised(values, chosen, tuple(traces), array, geometry)
+
+        def make(channel: int, frame: Frame) -> Floats | None:
+            filter = chosen.channels[channel]
+            if not filter.passes or not filter.noise.std:
+                return None
+            filtered, risk = filtering.apply(filter, frame, real, advance)
+            risks[channel] += [] if risk is None else [risk]
+            return filtered
+
+        values = layout.fill(array.astype(real), make)
+
+    # Local stopping has measured the risk on all the data, which beats the sample's.
+    traces = tuple(
+        Trace.of("sure", filter.passes[0].taus, np.mean(risk, axis=0).tolist()) if risk else trace
+        for filter, risk, trace in zip(chosen.channels, risks, traces, strict=True)
+    )
+    return Denoised(values, chosen, traces, array, layout.geometry)
 
 
-def _choose(frames: Sequence[Frame], deviation: float | None) -> Filter:
+def _checked_method(method: str, criterion: str, lame_ratio: float | None) -> str | Flow:
+    check_choice("method", method, METHODS)
+    check_choice("criterion", criterion, CRITERIA)
+    if criterion == "evidence" and method not in ("auto", "diffusion"):
+        raise WarmerError(f"The evidence is that of a diffusion. For {method}, use sure or cv.")
+    if lame_ratio is None:
+        return method
+    if method != "fluid-warp":
+        raise WarmerError("lame_ratio describes a fluid. Give it with method='fluid-warp'.")
+    return FluidWarp(lame_ratio)
+
+
+def _choose(
+    frames: Sequence[Frame], deviation: float | None, method: str | Flow, criterion: str
+) -> tuple[Filter, Trace]:
     colours = len(frames[0].values)
     frames = [frame for frame in frames if frame.count >= _FEWEST_SAMPLES]
     noise = estimate_noise(frames, deviation) if frames else Noise.apart([deviation or 0] * colours)
-    return tune(frames, noise) if frames and noise.std else Filter(noise)
+    if frames and noise.std:
+        return tune(frames, noise, method, criterion)
+    return Filter(noise), Trace.of("sure", (), [noise.std**2])
 
 
 def _check_fit(settings: Settings, dimensions: int, channels: int, colours: int) -> None:

@@ -1,7 +1,9 @@
 """Applies a tuned filter, tile by tile, so that memory and speed hold at any size."""
 
 import math
-from typing import Any
+from collections.abc import Callable, Iterator
+from functools import partial
+from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -9,57 +11,98 @@ from numpy.typing import NDArray
 from warmer import parallel, progress
 from warmer.analysis import tiles
 from warmer.analysis.blending import Blend
-from warmer.analysis.noise import mix
-from warmer.analysis.settings import Filter
+from warmer.analysis.noise import Noise, mix
+from warmer.analysis.settings import Filter, Pass
 from warmer.analysis.twins import Twins
 from warmer.diffusion import Floats
+from warmer.diffusion.aos import Diffusion, last
 from warmer.diffusion.geometry import Frame
+from warmer.gp.warp import Deformation
+
+Outcome = TypeVar("Outcome")
 
 
 def apply(
-    filter: Filter, frame: Frame, real: type[np.floating], advance: progress.Advance
-) -> tuple[Floats, NDArray[np.float64]]:
+    filter: Filter,
+    frame: Frame,
+    real: type[np.floating],
+    advance: progress.Advance = lambda _: None,
+) -> tuple[Floats, NDArray[np.float64] | None]:
     """Filter one frame, and advance by its number of known samples.
 
     Returns:
-        The values, and their mean squared error by SURE had every place stopped after each number
-        of steps from none to all.
+        The values and, if the first pass stops locally, its mean squared error by SURE had every
+        place stopped after each number of steps from none to all.
     """
-    shape = frame.values.shape[1:]
-    spread = 2 * math.sqrt(2 * sum(filter.taus)) + 2 * filter.window
-    cover = list(tiles.cover(shape, [spread / distance for distance in frame.grid.spacing]))
     result = frame.values.astype(real)
-    risks, counted = np.zeros(len(filter.taus) + 1), 0
-
-    def run(number: int) -> tuple[Floats, list[float], int] | None:
-        return _filter_tile(filter, frame, cover[number], number)
-
-    outcomes = parallel.imap(run, range(len(cover))) if len(cover) > 1 else [run(0)]
-    for tile, outcome in zip(cover, outcomes, strict=True):
-        if outcome is not None:
-            change, sums, count = outcome
+    traces = []
+    for run in filter.passes:
+        risks, counted = np.zeros(len(run.taus) + 1), 0
+        work = partial(_filter_tile, run)
+        for tile, (change, sums, count), part in _by_tile(work, run, filter.noise, frame):
             result[:, *tile.region] += change
             risks, counted = risks + sums, counted + count
-        advance(frame.count / len(cover))
-    return result, risks / counted
+            advance(frame.count * part * run.share)
+        traces.append(risks / counted if run.window else None)
+    return result, traces[0]
+
+
+def stretch(run: Pass, noise: Noise, frame: Frame) -> Floats:
+    """For a deformation, each link's final length over its first, shaped ``(d, *grid)``."""
+    flow = run.flow
+    assert isinstance(flow, Deformation)
+
+    def work(twins: Twins, tile: tiles.Tile) -> Floats:
+        lengths = flow.stretch(twins.fields, twins.grid, run.taus)[:, 0]
+        weighted: Floats = lengths / lengths.mean() * tile.weights()
+        return weighted
+
+    result = np.zeros((len(frame.grid.spacing), *frame.values.shape[1:]))
+    for tile, lengths, _ in _by_tile(work, Pass(flow, run.taus), noise, frame):
+        result[:, *tile.region] += lengths
+    return result
+
+
+def _by_tile(
+    work: Callable[[Twins, tiles.Tile], Outcome], run: Pass, noise: Noise, frame: Frame
+) -> Iterator[tuple[tiles.Tile, Outcome, float]]:
+    """Each tile that has a known sample, what ``work`` makes of it, and its part of the whole."""
+    diffusing = isinstance(run.flow, Diffusion)
+    reach = 2 * run.window + (2 * math.sqrt(2 * sum(run.taus)) if diffusing else 0)
+    reaches = [reach / distance for distance in frame.grid.spacing]
+    # A deformation keeps pace with the strongest edge in sight, so its view must be as in tuning.
+    cover = list(tiles.cover(frame.values.shape[1:], reaches, small=not diffusing))
+
+    def do(number: int) -> Outcome | None:
+        values, grid = tiles.cut([(frame, cover[number].region)])
+        if grid.known is not None and not grid.known.any():
+            return None
+        twins = Twins.of(values, grid, noise, seed=number, nudged=run.window > 0)
+        return work(twins, cover[number])
+
+    outcomes = parallel.imap(do, range(len(cover))) if len(cover) > 1 else [do(0)]
+    for tile, outcome in zip(cover, outcomes, strict=True):
+        if outcome is not None:
+            yield tile, outcome, 1 / len(cover)
 
 
 def _filter_tile(
-    filter: Filter, frame: Frame, tile: tiles.Tile, seed: int
-) -> tuple[Floats, list[float], int] | None:
+    run: Pass, twins: Twins, tile: tiles.Tile
+) -> tuple[Floats, NDArray[np.float64], int]:
     """The tile's share of the change to the data, its summed risks, and how many values it has."""
-    values, grid = tiles.cut([(frame, tile.region)])
-    count = values.size if grid.known is None else int(grid.known.sum()) * values.shape[1]
-    if not count:
-        return None
-    twins = Twins.of(values, grid, filter.noise, seed=seed)
-    blend = Blend(twins, filter.window) if filter.window else None
-    risks = [twins.total(twins.variance())]
-    filtered = twins.fields
-    for filtered in filter.flow.run(twins.fields, twins.grid, filter.taus):
-        risks.append(risks[0] + twins.total(blend.add(filtered) if blend else twins.risk(filtered)))
-    change = ((blend.values if blend else filtered[:1]) - twins.fields[:1]) * tile.weights()
-    return mix(twins.restore, _balanced(change))[0], risks, count
+    filtered, risks = twins.fields, np.zeros(len(run.taus) + 1)
+    results = run.flow.run(twins.fields, twins.grid, run.taus)
+    if run.window:
+        blend = Blend(twins, run.window)
+        risks[1:] = [twins.total(blend.add(result)) for result in results]
+        risks += twins.total(blend.variance)
+        filtered = blend.values
+    else:
+        filtered = last(results, filtered)
+    change = (filtered[:1] - twins.fields[:1]) * tile.weights()
+    known = twins.grid.known
+    count = change[0, 0].size if known is None else int(known.sum())
+    return mix(run.share * twins.restore, _balanced(change))[0], risks, count * len(twins.restore)
 
 
 def _balanced(change: NDArray[Any]) -> Floats:

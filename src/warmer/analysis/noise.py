@@ -67,6 +67,19 @@ class Noise:
         variance: Floats = 1 + self.growth * (intensity - self.level)
         return variance.clip(LEAST_VARIANCE)
 
+    def deviations(self, values: NDArray[Any]) -> Floats:
+        """The standard deviation at each of ``(colours, *grid)`` values."""
+        by_colour = np.linalg.norm(self.mixing, axis=1).reshape(-1, *[1] * (values.ndim - 1))
+        deviations: Floats = by_colour * np.sqrt(self.relative_variance(intensity(values[None])[0]))
+        return deviations
+
+    def draw(self, values: Floats, random: np.random.Generator) -> Floats:
+        """Gaussian noise of this model, for ``(colours, *grid)`` clean values."""
+        unit = random.standard_normal((1, *values.shape), np.float32).astype(values.dtype)
+        unit *= np.sqrt(self.relative_variance(intensity(values[None])))
+        noise: Floats = mix(np.array(self.mixing), unit)[0]
+        return noise
+
     def __str__(self) -> str:
         growth = f", whose variance changes by {self.gain:.3g} per unit of intensity"
         return f"noise of {self.std:.3g}" + (growth if self.growth else "")

@@ -9,43 +9,69 @@ from typing import Any
 from warmer.analysis.noise import Noise
 from warmer.diffusion.aos import Diffusion
 from warmer.errors import WarmerError, check_number
+from warmer.gp.warp import FluidWarp, Warp
 
 FORMAT = 1
-_LINEAR = Diffusion("linear")
+
+Flow = Diffusion | Warp | FluidWarp
+"""Whatever has ``run(fields, grid, taus)``, and yields ever smoother fields of unit noise."""
+
+FLOWS: dict[str, type[Flow]] = {"diffusion": Diffusion, "warp": Warp, "fluid-warp": FluidWarp}
 
 
 @dataclass(frozen=True)
-class Filter:
-    """The filter of one channel.
+class Pass:
+    """One method's run over the data.
 
     Attributes:
-        noise: The noise that it removes.
-        flow: Its contrast is in standard deviations of the noise, and its lengths are in samples
-            along the most finely sampled axis.
-        taus: The size of each step. With none, the data are left alone.
+        flow: A contrast is in standard deviations of the noise, and lengths are in samples along
+            the most finely sampled axis.
+        taus: The size of each step.
         window: The width, in samples, over which the risk is averaged to stop each place at its
             own time. At 0, every place takes all the steps.
+        share: Its weight in the result.
     """
 
-    noise: Noise
-    flow: Diffusion = _LINEAR
-    taus: tuple[float, ...] = ()
+    flow: Flow
+    taus: tuple[float, ...]
     window: float = 0.0
+    share: float = 1.0
 
     def __post_init__(self) -> None:
         for tau in self.taus:
             check_number("tau", tau, least=0)
         check_number("window", self.window, least=0)
+        check_number("share", self.share, above=0)
+
+    @property
+    def method(self) -> str:
+        """The name that ``method=`` has for its flow."""
+        return next(name for name, kind in FLOWS.items() if isinstance(self.flow, kind))
+
+
+@dataclass(frozen=True)
+class Filter:
+    """The filter of one channel: a weighted mean of passes, the largest share first.
+
+    With no passes, the data are left alone.
+    """
+
+    noise: Noise
+    passes: tuple[Pass, ...] = ()
 
     def describe(self) -> str:
         """What was found and done, in a line."""
-        if not self.taus:
-            return f"{self.noise if self.noise.std else 'no measurable noise'}; left unchanged"
-        flow = f"{self.flow.diffusivity} diffusion"
-        if self.flow.diffusivity != "linear":
-            contrast = self.flow.contrast * self.noise.std
-            flow += f", contrast {contrast:.3g}, presmoothing {self.flow.presmooth:g}"
-        return f"{self.noise}; {flow}, {'up to ' * bool(self.window)}{len(self.taus)} steps"
+        found = str(self.noise) if self.noise.std else "no measurable noise"
+        return f"{found}; {' and '.join(map(self._describe, self.passes)) or 'left unchanged'}"
+
+    def _describe(self, run: Pass) -> str:
+        name, details = run.method, [f"{'up to ' * bool(run.window)}{len(run.taus)} steps"]
+        if isinstance(flow := run.flow, Diffusion):
+            name = f"{flow.diffusivity} diffusion"
+            if flow.diffusivity != "linear":
+                contrast = flow.contrast * self.noise.std
+                details[:0] = f"contrast {contrast:.3g}", f"presmoothing {flow.presmooth:g}"
+        return f"{run.share:.0%} " * (run.share != 1) + f"{name} ({', '.join(details)})"
 
 
 @dataclass(frozen=True)
@@ -62,7 +88,14 @@ class Settings:
 
     def to_dict(self) -> dict[str, object]:
         """The form that ``json.dump`` takes."""
-        return {"format": FORMAT, **asdict(self)}
+        channels = [
+            {
+                "noise": asdict(channel.noise),
+                "passes": [{"method": run.method, **asdict(run)} for run in channel.passes],
+            }
+            for channel in self.channels
+        ]
+        return {"format": FORMAT, "dimensions": self.dimensions, "channels": channels}
 
     @classmethod
     def of(cls, source: "Settings | Mapping[str, object] | Path | str") -> "Settings":
@@ -92,13 +125,16 @@ class Settings:
             raise ValueError("a newer version of warmer wrote them")
         channels = tuple(
             Filter(
-                Noise(
-                    **channel["noise"] | {"mixing": tuple(map(tuple, channel["noise"]["mixing"]))}
-                ),
-                Diffusion(**channel["flow"]),
-                tuple(channel["taus"]),
-                channel["window"],
+                _parse_noise(**channel["noise"]), tuple(_parse_pass(**p) for p in channel["passes"])
             )
             for channel in stored["channels"]
         )
         return cls(stored["dimensions"], channels)
+
+
+def _parse_noise(mixing: Any, **rest: Any) -> Noise:
+    return Noise(tuple(map(tuple, mixing)), **rest)
+
+
+def _parse_pass(method: str, flow: Any, taus: Any, **rest: Any) -> Pass:
+    return Pass(FLOWS[method](**flow), tuple(taus), **rest)

@@ -16,7 +16,7 @@ from warmer.diffusion.geometry import Frame
 Region = tuple[slice, ...]
 
 # By the number of dimensions. Covering tiles are as large as stays in cache with their buffers.
-_SAMPLE_VOLUME = {1: 2**11, 2: 2**12, 3: 2**14}
+_SAMPLE_VOLUME = {1: 2**14, 2: 2**12, 3: 2**14}
 _COVER_VOLUME = {1: 2**18, 2: 2**18, 3: 2**21}
 _CANDIDATES = 1024
 
@@ -40,9 +40,13 @@ class Tile:
         return reduce(np.multiply.outer, ramps)
 
 
-def cover(shape: Sequence[int], reach: Sequence[float]) -> Iterator[Tile]:
-    """Tiles that overlap by twice the filter's ``reach`` along each axis, within reason."""
-    sides = _sides(shape, _COVER_VOLUME[len(shape)])
+def cover(shape: Sequence[int], reach: Sequence[float], *, small: bool = False) -> Iterator[Tile]:
+    """Tiles that overlap by twice the filter's ``reach`` along each axis, within reason.
+
+    ``small`` ones are near the size of those that :func:`sample` takes.
+    """
+    volume = _SAMPLE_VOLUME[len(shape)] * len(shape) ** 2 if small else _COVER_VOLUME[len(shape)]
+    sides = _sides(shape, volume)
     along_axes = []
     for length, side, distance in zip(shape, sides, reach, strict=True):
         count = max(1, round(length / side))

@@ -1,110 +1,114 @@
-"""Chooses the diffusivity, contrast, presmoothing and stopping time with the least risk."""
+"""Turns trials into a filter: which methods to run, how long, and in what shares."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
-from functools import cache
-from typing import NamedTuple
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
+from numpy.typing import NDArray
 
-from warmer import parallel
-from warmer.analysis import tiles
+from warmer.analysis.criteria import CRITERIA, Criterion, Decorrelation, Evidence, Sure
 from warmer.analysis.noise import Noise
-from warmer.analysis.settings import Filter
-from warmer.analysis.twins import Twins
-from warmer.diffusion import Floats
-from warmer.diffusion.aos import Diffusion, Grid
+from warmer.analysis.settings import Filter, Flow, Pass
+from warmer.analysis.trials import SEARCHES, Trial
+from warmer.diffusion.aos import Diffusion, last
 from warmer.diffusion.geometry import Frame
 
-_PRESMOOTHING = (0.0, 0.5, 0.7, 1.0, 1.5, 2.2, 3.3, 5.0)
-# Contrasts are powers of two, in standard deviations of the noise. Lower ones only rescale time.
-_CONTRASTS = {"perona-malik": range(-4, 4), "weickert": range(-5, 4), "charbonnier": range(-5, 4)}
-
-_FIRST_STEP = 0.12  # The first step's size, times the conductance in pure noise.
-_STEP_GROWTH = 1.4
-_MOST_STEPS = 36
-# Stopping locally, calm places go on past the best common time. A signal has too few samples near
-# any place to judge the risk there.
-_WINDOWS = {1: 0.0, 2: 6.0, 3: 3.0}
+# By the number of dimensions. Under SURE each place stops at its own time, judged over this window,
+# so calm places go on for some steps past the best common time.
+_WINDOWS = {1: 300.0, 2: 6.0, 3: 3.0}
 _FURTHER_STEPS = 4
 
-
-class _Candidate(NamedTuple):
-    """A place on the lattice that the search walks."""
-
-    diffusivity: str
-    contrast: int = 0
-    presmooth: int = 0
-
-    def flow(self) -> Diffusion:
-        contrast = 2.0**self.contrast
-        return Diffusion(self.diffusivity, contrast, _PRESMOOTHING[self.presmooth], isotropic=False)
-
-    def neighbours(self) -> Iterator["_Candidate"]:
-        if self.diffusivity == "linear":
-            return
-        for step in (-1, 1):
-            if self.contrast + step in _CONTRASTS[self.diffusivity]:
-                yield self._replace(contrast=self.contrast + step)
-            if 0 <= self.presmooth + step < len(_PRESMOOTHING):
-                yield self._replace(presmooth=self.presmooth + step)
+_FLAT = 0.05  # An image that diffusion leaves with less of its noise than this is mostly flat.
+_SHORT = 2**13  # The fluid is too slow to try unasked on a longer signal.
 
 
-_STARTS = (
-    _Candidate("perona-malik", -3, 2),
-    _Candidate("perona-malik", -3, 3),
-    _Candidate("weickert", -4, 1),
-    _Candidate("charbonnier", -4, 3),
-    _Candidate("linear"),
-)
+@dataclass(frozen=True, eq=False)
+class Trace:
+    """The stopping criterion of one channel over time, the first entry being the data's.
+
+    Attributes:
+        criterion: Its name.
+        times: The flow's time after each step.
+        values: The criterion, of which less is better; NaN where it has no value. For ``sure`` it
+            is the estimated mean squared error, in the data's squared units.
+    """
+
+    criterion: str
+    times: NDArray[np.float64]
+    values: NDArray[np.float64]
+
+    @classmethod
+    def of(cls, criterion: str, taus: Sequence[float], scores: Sequence[float]) -> "Trace":
+        """From a score for the data and one for each of the first steps."""
+        values = np.nan_to_num(np.array(scores, float), nan=np.nan, posinf=np.nan)
+        return cls(criterion, np.cumsum([0.0, *taus])[: len(values)], values)
+
+    @property
+    def best(self) -> int:
+        """The number of steps at which the criterion is least."""
+        return int(np.argmin(np.nan_to_num(self.values, nan=np.inf)))
+
+    @property
+    def label(self) -> str:
+        """What the values are, in words."""
+        return CRITERIA[self.criterion].label
 
 
-@dataclass(frozen=True)
-class _Trial:
-    risk: float
-    first_tau: float
-    steps: int
+def tune(
+    frames: Sequence[Frame], noise: Noise, method: str | Flow, criterion: str
+) -> tuple[Filter, Trace]:
+    """The best filter for ``frames`` by a method, or with a given flow, and how it was stopped."""
+    judge = CRITERIA[criterion](frames, noise)
+    # Decorrelation can only stop a flow. Asked to choose one, it takes any that does nothing.
+    chooser = Sure(frames, noise) if isinstance(judge, Decorrelation) else judge
+    if not isinstance(method, str):
+        trials = [Trial.of(method, chooser)]
+    elif method == "auto":
+        trials = _candidates(chooser, sum(frame.count for frame in frames))
+    else:
+        trials = [SEARCHES[method](chooser)]
+    trials.sort(key=lambda trial: trial.score)
+    best = trials[0] if chooser is judge else Trial.of(trials[0].flow, judge)
+    if isinstance(judge, Sure):
+        passes = _mixture(judge, trials)
+    else:
+        passes = (Pass(best.flow, best.taus[: best.steps]),)
+    return Filter(noise, passes), Trace.of(criterion, best.taus, best.scores)
 
 
-def tune(frames: Sequence[Frame], noise: Noise) -> Filter:
-    """The filter with the least estimated risk on a sample of ``frames``."""
-    total = sum(frame.count for frame in frames)
-    values, grid, weights = tiles.sample(frames, min(max(total // 8, 2**14), 2**17))
-    # The risk of a short signal is noisy mostly through its probe, so it gets several.
-    twins = Twins.of(values, grid, noise, copies=min(15, -(-(2**12) // values.size)))
-    trials: dict[_Candidate, _Trial] = {}
-    untried: Sequence[_Candidate] = _STARTS
-    while untried:
-        trials |= zip(
-            untried, parallel.each(lambda c: _try(c.flow(), twins, weights), untried), strict=True
-        )
-        best = min(trials, key=lambda candidate: trials[candidate].risk)
-        untried = [candidate for candidate in best.neighbours() if candidate not in trials]
-    window = _WINDOWS[len(grid.spacing)]
-    steps = trials[best].steps + (_FURTHER_STEPS if window else 0)
-    return Filter(noise, best.flow(), _taus(trials[best].first_tau, steps), window)
+def _candidates(criterion: Criterion, count: int) -> list[Trial]:
+    """The best trial of each method that could win on such data."""
+    diffusion = SEARCHES["diffusion"](criterion)
+    if isinstance(criterion, Evidence):
+        return [diffusion]
+    if len(criterion.twins.grid.spacing) == 1:
+        others = ["warp", "fluid-warp"] if count <= _SHORT else ["warp"]
+    else:
+        flat = not isinstance(criterion, Sure) or diffusion.score < _FLAT * criterion.untouched
+        others = ["warp"] * flat
+    return [diffusion, *(SEARCHES[method](criterion) for method in others)]
 
 
-def _try(flow: Diffusion, twins: Twins, weights: Floats) -> _Trial:
-    """Run a flow until its risk has clearly passed its least."""
-    first_tau = _FIRST_STEP / _conductance(flow, len(twins.grid.spacing))
-    patience = 1 if twins.fields[: twins.batch].size > 2**13 else 2  # Few samples, a rougher curve.
-    risks = [0.0]
-    for filtered in flow.run(twins.fields, twins.grid, _taus(first_tau, _MOST_STEPS)):
-        risks.append(twins.total(twins.risk(filtered), weights))
-        if len(risks) > patience and min(risks[-patience:]) > min(risks):
-            break
-    return _Trial(min(risks), first_tau, int(np.argmin(risks)))
+def _mixture(sure: Sure, trials: Sequence[Trial]) -> tuple[Pass, ...]:
+    """The best trial, or a mean of the best two: different methods err differently."""
+    twins = sure.twins
+    passes = [_local_pass(trial, len(twins.grid.spacing)) for trial in trials[:2]]
+    if len(passes) == 1:
+        return (passes[0],)
+    first, second = (
+        last(trial.flow.run(twins.fields, twins.grid, trial.taus[: trial.steps]), twins.fields)
+        for trial in trials[:2]
+    )
+    share = min(
+        (1.0, 0.75, 0.5), key=lambda share: sure.score(share * first + (1 - share) * second)
+    )
+    if share == 1:
+        return (passes[0],)
+    return replace(passes[0], share=share), replace(passes[1], share=1 - share)
 
 
-@cache
-def _conductance(flow: Diffusion, dimensions: int) -> float:
-    """How well the links conduct in pure noise, which sets the flow's pace."""
-    side = round(2 ** (12 / dimensions))
-    noise = np.random.default_rng(0).standard_normal((1, 1, *[side] * dimensions), np.float32)
-    grid = Grid((1.0,) * dimensions)
-    return float(np.median(flow.links(flow.guide(noise, grid), grid, 0)))
-
-
-def _taus(first: float, steps: int) -> tuple[float, ...]:
-    return tuple(first * _STEP_GROWTH**step for step in range(steps))
+def _local_pass(trial: Trial, dimensions: int) -> Pass:
+    window = _WINDOWS[dimensions]
+    if not isinstance(trial.flow, Diffusion) and dimensions > 1:
+        window *= 4  # A deformation adapts by itself. This only evens the pace between tiles.
+    return Pass(trial.flow, trial.taus[: trial.steps + _FURTHER_STEPS], window)

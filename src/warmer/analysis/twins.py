@@ -9,7 +9,7 @@ whole nonlinear filter: with the diffusivity frozen, the estimate overfits.
 """
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -44,7 +44,7 @@ class Twins:
 
     @classmethod
     def of(
-        cls, values: NDArray[Any], grid: Grid, noise: Noise, *, copies: int = 1, seed: int = 0
+        cls, values: NDArray[Any], grid: Grid, noise: Noise, *, seed: int = 0, nudged: bool = True
     ) -> "Twins":
         """Standardise ``(batch, colours, *grid)`` values that hold at least one known sample."""
         values = values.astype(np.float64)
@@ -59,6 +59,8 @@ class Twins:
         wide = max(standard.max(), -standard.min()) > _SINGLE_PRECISION_RANGE
         real = np.float64 if wide else np.float32
 
+        # The risk of a short signal is noisy mostly through its probe, so it gets several.
+        copies = min(7, -(-(2**12) // values.size)) if nudged else 0
         fields = np.empty((1 + copies, *standard.shape), real)
         fields[0] = standard
         bits = np.random.default_rng(seed).bytes(-(-fields[1:].size // 8))
@@ -72,16 +74,10 @@ class Twins:
         np.multiply(probes, NUDGE, out=fields[1:])
         fields[1:] += fields[0]
 
-        def repeated(array: Any) -> Any:
-            return (
-                array
-                if array is None or len(array) == 1
-                else np.concatenate([array] * (1 + copies))
-            )
-
-        grid = replace(grid, gaps=repeated(grid.gaps), known=repeated(grid.known))
-        shape = (-1, *standard.shape[1:])
-        return cls(fields.reshape(shape), grid, probes.reshape(shape), restore)
+        fields = fields.reshape(-1, *standard.shape[1:])
+        return cls(
+            fields, grid.repeated(1 + copies), probes.reshape(fields[len(values) :].shape), restore
+        )
 
     @property
     def batch(self) -> int:

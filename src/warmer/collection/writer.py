@@ -12,12 +12,12 @@ from filelock import FileLock, Timeout
 from numpy.typing import NDArray
 
 from warmer import parallel, progress
+from warmer.blas import serial_blas
 from warmer.collection import catalogue, generation
 from warmer.collection.catalogue import Record, State
 from warmer.collection.generation import Generation, Recipe, Space
 from warmer.collection.projection import Projection
 from warmer.errors import WarmerError
-from warmer.maps.blas import serial_blas
 from warmer.maps.matching import place
 from warmer.maps.rows import chunks
 from warmer.maps.training import side_for, train

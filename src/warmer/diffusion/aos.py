@@ -1,9 +1,11 @@
 """One step of nonlinear diffusion by additive operator splitting: Eqs. 1 to 5."""
 
+from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from functools import partial
-from itertools import cycle
+from itertools import chain, cycle
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -51,6 +53,14 @@ class Grid:
         coverage = np.where(self.known, blur(self.known.astype(fields.dtype), deviations), np.nan)
         smoothed: Floats = blur(fields * self.known, deviations) / coverage
         return smoothed
+
+    def repeated(self, times: int) -> "Grid":
+        """The grid of several copies of the batch, one after another."""
+
+        def repeat(array: Any) -> Any:
+            return array if array is None or len(array) == 1 else np.concatenate([array] * times)
+
+        return Grid(self.spacing, repeat(self.gaps), repeat(self.known))
 
     def fit(self, links: Floats) -> Floats:
         """Let long links conduct less, as Brownian motion's precision falls with the gap."""
@@ -118,3 +128,8 @@ def step(
     for done, axis in enumerate(reversed(range(dimensions)), 1):
         solve(fields, links(axis), axis, tau * dimensions / grid.spacing[axis] ** 2, out, 1 / done)
     return out
+
+
+def last(results: Iterable[Floats], start: Floats) -> Floats:
+    """Where a run ends, which is at its ``start`` if it takes no step."""
+    return deque(chain([start], results), maxlen=1).pop()

@@ -1,6 +1,5 @@
 """Nonlinear diffusion with settings that the caller chooses."""
 
-from collections import deque
 from collections.abc import Sequence
 from numbers import Integral
 
@@ -8,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from warmer.diffusion import Floats
-from warmer.diffusion.aos import Diffusion
+from warmer.diffusion.aos import Diffusion, last
 from warmer.diffusion.geometry import Frame, Geometry, Spacing, as_numbers, float_type
 from warmer.errors import WarmerError, check_number
 
@@ -65,8 +64,8 @@ def diffuse(
     for index in np.ndindex(pieces.shape[:2]):
         frame = Frame.of(pieces[index], geometry)
         if frame.values.size and taus:
-            (fields,) = deque(diffusion.run(frame.fields(real), frame.grid, taus), maxlen=1)
-            frame.put(fields[0], pieces[index])
+            fields = frame.fields(real)
+            frame.put(last(diffusion.run(fields, frame.grid, taus), fields)[0], pieces[index])
     return result
 
 

@@ -71,7 +71,7 @@ class Geometry:
         if x is not None:
             if len(spatial) != 1 or spacing is not None:
                 raise WarmerError("x is for one-dimensional data, and takes the place of spacing.")
-            x = _checked_positions(x, shape[spatial[0]])
+            x = as_positions(x, shape[spatial[0]])
             gaps = np.diff(np.unique(x))
             return cls(axes, (float(np.median(gaps)) if gaps.size else 1.0,), x)
         distances = np.atleast_1d(1.0 if spacing is None else spacing).tolist()
@@ -156,10 +156,11 @@ def _checked_axes(shape: tuple[int, ...], axes: str | None) -> str:
     return axes
 
 
-def _checked_positions(x: ArrayLike, length: int) -> NDArray[np.float64]:
+def as_positions(x: ArrayLike, length: int) -> NDArray[np.float64]:
+    """``length`` finite positions. Dates and durations become seconds."""
     x = np.asarray(x)
-    if x.dtype.kind in "mM" and x.size:
-        x = (x - x.flat[0]) / np.timedelta64(1, "s")
+    if x.dtype.kind in "mM":
+        x = (x - np.zeros((), x.dtype)).astype("m8[us]") / np.timedelta64(1, "s")
     positions = as_numbers(x, "positions x").astype(np.float64)
     if positions.shape != (length,):
         raise WarmerError(f"x has shape {positions.shape}, but there are {length} samples.")

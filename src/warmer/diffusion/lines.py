@@ -8,25 +8,20 @@ which would keep the loops from vectorising.
 """
 
 import math
-from collections.abc import Callable
 from functools import partial
 from typing import Any
 
 import numpy as np
 from llvmlite import ir
 from numba import types
-from numba.extending import intrinsic
 
 from warmer import parallel
 from warmer.diffusion import GRAIN, Floats
-from warmer.jit import kernel
+from warmer.jit import intrinsic, kernel
 
 _STRIDED_LANES = 512
 _TRANSPOSED_LANES = 64
 _BLOCK = 8
-
-# Numba supplies an intrinsic's first argument itself.
-_intrinsic: Callable[[Callable[..., Any]], Callable[..., None]] = intrinsic
 
 
 def solve(
@@ -166,7 +161,7 @@ def _transpose(
             ]
 
 
-@_intrinsic
+@intrinsic
 def _transpose_block(
     _: Any, source: Any, start: Any, stride: Any, target: Any, to: Any, target_stride: Any
 ) -> Any:

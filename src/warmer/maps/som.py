@@ -6,8 +6,8 @@ from typing import Self
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from warmer.blas import serial_blas
 from warmer.errors import WarmerError
-from warmer.maps.blas import serial_blas
 from warmer.maps.level import Level
 from warmer.maps.matching import descend, place
 from warmer.maps.rows import checked

@@ -14,6 +14,8 @@ from warmer.media.output import whole_file
 _DRAWERS: dict[str, str] = {
     "Changes": "changes",
     "Denoised": "denoised",
+    "DiffusionGP": "diffusion_gp",
+    "Regression": "regression",
     "Evaluation": "evaluation",
     "Search": "search",
     "TreeSOM": "som",

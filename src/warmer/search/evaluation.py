@@ -11,9 +11,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from warmer import progress
+from warmer.blas import serial_blas
 from warmer.collection.collection import Collection
 from warmer.errors import WarmerError, check_choice
-from warmer.maps.blas import serial_blas
 from warmer.search.baselines import BASELINES, Baseline, Floats, joined_vectors
 from warmer.search.labels import folder_labels
 from warmer.search.rankers import RANKERS

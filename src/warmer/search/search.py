@@ -10,10 +10,10 @@ from typing import Self, cast
 import numpy as np
 from numpy.typing import NDArray
 
+from warmer.blas import serial_blas
 from warmer.collection.collection import Collection
 from warmer.errors import WarmerError, check_choice
 from warmer.features.picture import Pixels, load_pixels
-from warmer.maps.blas import serial_blas
 from warmer.search import rankers, saved
 from warmer.search.browsing import browse
 from warmer.search.feedback import Feedback, Mark, Outsider, Transcript

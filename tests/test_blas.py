@@ -1,6 +1,6 @@
 from threadpoolctl import threadpool_limits
 
-from warmer.maps.blas import _controller, serial_blas
+from warmer.blas import _controller, serial_blas
 
 
 def threads():

@@ -1,6 +1,6 @@
 """Keeps NumPy's linear algebra on the thread that calls it.
 
-Maps and rankers make thousands of small matrix products. BLAS would spread each over all cores
+Maps, rankers and probes make thousands of small matrix products. BLAS would spread each over all cores
 and wait for the slowest, which takes ten times longer as soon as anything else is running.
 """
 

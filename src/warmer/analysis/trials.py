@@ -1,0 +1,147 @@
+"""For each method, the search for the flow and stopping time that a criterion likes best."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cache
+from typing import NamedTuple
+
+import numpy as np
+
+from warmer import parallel
+from warmer.analysis.criteria import Criterion, Evidence
+from warmer.analysis.settings import Flow
+from warmer.diffusion.aos import Diffusion, Grid
+from warmer.gp.warp import FluidWarp, Warp
+
+_PRESMOOTHING = (0.0, 0.5, 0.7, 1.0, 1.5, 2.2, 3.3, 5.0)
+_SHARPNESS = (1.5, 2.0, 3.0, 4.0, 8.0)
+# Contrasts are powers of two, in standard deviations of the noise. Lower ones only rescale time.
+_CONTRASTS = {"perona-malik": range(-4, 4), "weickert": range(-5, 4), "charbonnier": range(-5, 4)}
+
+_FIRST_STEP = 0.12  # The first step's size, times the conductance in pure noise.
+_STEP_GROWTH = 1.4
+_MOST_STEPS = 60
+
+
+@dataclass(frozen=True)
+class Trial:
+    """A flow's scores from the data on, until they had clearly passed their least.
+
+    Attributes:
+        taus: More step sizes than were taken.
+    """
+
+    flow: Flow
+    taus: tuple[float, ...]
+    scores: tuple[float, ...]
+
+    @classmethod
+    def of(cls, flow: Flow, criterion: Criterion) -> "Trial":
+        """Run the flow on the criterion's sample."""
+        twins = criterion.twins
+        taus = _schedule(flow, len(twins.grid.spacing))
+        # With few samples, or a flow that acts on one edge at a time, the curve is rough.
+        smooth = isinstance(flow, Diffusion) and len(twins.grid.spacing) > 1
+        patience = 1 if smooth and twins.fields[: twins.batch].size > 2**13 else 3
+        scores = [criterion.untouched]
+        for score in criterion.scores(flow, taus):
+            scores.append(score)
+            if len(scores) > patience and min(scores[-patience:]) >= min(scores[:-patience]):
+                break
+        return cls(flow, taus, tuple(scores))
+
+    @property
+    def score(self) -> float:
+        """The least score."""
+        return min(self.scores)
+
+    @property
+    def steps(self) -> int:
+        """The number of steps that gave it."""
+        return self.scores.index(self.score)
+
+
+class _Place(NamedTuple):
+    """A diffusion, as indices into the lattice that the search walks."""
+
+    diffusivity: str
+    contrast: int = 0
+    presmooth: int = 0
+    sharpness: int = 1
+
+    def flow(self) -> Diffusion:
+        presmooth, sharpness = _PRESMOOTHING[self.presmooth], _SHARPNESS[self.sharpness]
+        return Diffusion(
+            self.diffusivity, 2.0**self.contrast, presmooth, sharpness, isotropic=False
+        )
+
+    def neighbours(self, *, sharpen: bool) -> Iterator["_Place"]:
+        if self.diffusivity == "linear":
+            return
+        for step in (-1, 1):
+            if self.contrast + step in _CONTRASTS[self.diffusivity]:
+                yield self._replace(contrast=self.contrast + step)
+            if 0 <= self.presmooth + step < len(_PRESMOOTHING):
+                yield self._replace(presmooth=self.presmooth + step)
+            if sharpen and 0 <= self.sharpness + step < len(_SHARPNESS):
+                yield self._replace(sharpness=self.sharpness + step)
+
+
+_STARTS = (
+    _Place("perona-malik", -3, 2),
+    _Place("perona-malik", -3, 3),
+    _Place("weickert", -4, 1),
+    _Place("charbonnier", -4, 3),
+    _Place("linear"),
+)
+
+
+def _diffusion(criterion: Criterion) -> Trial:
+    """Walk downhill from the best of a few typical flows."""
+    as_in_paper = isinstance(criterion, Evidence)
+    untried: Sequence[_Place] = [_Place("weickert", -1, 3)] if as_in_paper else _STARTS
+    dimensions = len(criterion.twins.grid.spacing)
+    trials: dict[_Place, Trial] = {}
+    while untried:
+        tried = parallel.each(lambda place: Trial.of(place.flow(), criterion), untried)
+        trials |= zip(untried, tried, strict=True)
+        best = min(trials, key=lambda place: trials[place].score)
+        untried = [place for place in best.neighbours(sharpen=as_in_paper) if place not in trials]
+        if as_in_paper:
+            # The links are made from the data, so the evidence would gladly cut them at the noise.
+            untried = [place for place in untried if _conductance(place.flow(), dimensions) > 0.8]
+    return trials[best]
+
+
+def _fluid_warp(criterion: Criterion) -> Trial:
+    # Along one axis the Lamé constants only rescale time.
+    ratios = (0.0,) if len(criterion.twins.grid.spacing) == 1 else (-1.5, 0.0)
+    trials = parallel.each(lambda ratio: Trial.of(FluidWarp(ratio), criterion), ratios)
+    return min(trials, key=lambda trial: trial.score)
+
+
+SEARCHES: dict[str, Callable[[Criterion], Trial]] = {
+    "diffusion": _diffusion,
+    "warp": lambda criterion: Trial.of(Warp(), criterion),
+    "fluid-warp": _fluid_warp,
+}
+
+
+@cache
+def _schedule(flow: Flow, dimensions: int) -> tuple[float, ...]:
+    """Step sizes that cover the flow's useful range in a dozen or so steps."""
+    if not isinstance(flow, Diffusion):
+        # The first step is regression with no deformation.
+        size = 0.8 if dimensions == 1 else 1.0 if isinstance(flow, FluidWarp) else 2.0
+        return (0.0, *[size] * _MOST_STEPS)
+    first = _FIRST_STEP / _conductance(flow, dimensions)
+    return tuple(first * _STEP_GROWTH**step for step in range(_MOST_STEPS))
+
+
+@cache
+def _conductance(flow: Diffusion, dimensions: int) -> float:
+    """How well a typical link conducts in pure noise, which sets the flow's pace."""
+    side = round(2 ** (12 / dimensions))
+    noise = np.random.default_rng(0).standard_normal((1, 1, *[side] * dimensions), np.float32)
+    grid = Grid((1.0,) * dimensions)
+    return float(np.median(flow.links(flow.guide(noise, grid), grid, 0)))
