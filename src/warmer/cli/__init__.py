@@ -6,6 +6,7 @@ Command modules import the library inside their functions, so that ``--help`` lo
 import click
 
 from warmer.cli.changes import changes
+from warmer.cli.demo import demo
 from warmer.cli.denoise import denoise
 from warmer.cli.evaluate import evaluate
 from warmer.cli.index import index
@@ -19,6 +20,7 @@ def main() -> None:
     """Clean noisy measurements and find things in image collections, with nothing to tune."""
 
 
+main.add_command(demo)
 main.add_command(denoise)
 main.add_command(changes)
 main.add_command(index)

@@ -1,0 +1,1 @@
+"""Generated samples, and a tour of both jobs that needs no files and no network."""
