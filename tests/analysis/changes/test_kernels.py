@@ -51,8 +51,8 @@ def test_the_profile_matches_dense_least_squares(memory, worth, shape):
     x = np.sort(random.random(60))
     y = random.normal(size=60) + (4 * (x > 0.5) if shape == "step" else 90 * np.abs(x - 0.5))
     y[[0, 20, 21]] = np.nan
-    profile = np.zeros(60)
-    fill_profile(x, y, np.array([0, 30, 60]), np.array([[5, 55]]), memory, 1.0, worth, profile)
+    profile = np.full(60, -np.inf)
+    fill_profile(x, y, np.array([[0, 60, 5, 55]]), memory, 1.0, worth, profile)
 
     known = ~np.isnan(y)
     whiten = np.eye(57) - memory * np.eye(57, k=-1)

@@ -139,6 +139,11 @@ def test_a_coarse_year_and_a_rising_measurement_are_not_positions(read):
     assert read("gdp,people\n1,5\n3,6\n8,9\n").columns == (0, 1)
 
 
+def test_a_depth_that_rises_and_falls_by_date_is_a_measurement(read):
+    rows = "2024-01-01,5,1,7\n2024-01-02,3,2,8\n2024-01-03,4,3,7\n"
+    assert read("date,depth,distance,v\n" + rows).columns == (1, 3)
+
+
 def test_missing_values_and_positions(read):
     series = read("t,v\n1,\n2,n/a\n3,-1\n4,ERR\n,5\n6,6\n7,7\n", missing=["-1.0", "err"])
     assert np.isnan(series.values[:, 0]).tolist() == [True] * 5 + [False] * 2

@@ -96,11 +96,11 @@ def without_seasons(values: Reals) -> Reals:
     if len(values) < 8 * _FEWEST_CYCLES:
         return values
     rest = values if known.all() else np.interp(index, index[known], values[known])
-    if len(values) > _SAMPLE and _strongest_line(rest[:_SAMPLE]) is None:
+    frequency = _strongest_line(rest[:_SAMPLE])
+    if frequency is None or _is_layered(rest[:_SAMPLE], frequency):
         return values
-    for line in range(_MOST_LINES):
-        frequency = _strongest_line(rest)
-        if frequency is None or (line == 0 and _is_layered(rest, frequency)):
+    for _ in range(_MOST_LINES):
+        if (frequency := _strongest_line(rest)) is None:
             break
         waves = np.stack([wave(2 * np.pi * frequency * index) for wave in (np.cos, np.sin)])
         # In differences, steps and trends weigh little against a wave.

@@ -13,6 +13,7 @@ from warmer.analysis.changes import Indices, Reals
 from warmer.diffusion import GRAIN
 from warmer.jit import kernel
 
+_COARSE = 16  # Places at which a window is first tried.
 _MOST_OPEN = 400  # Starts of the last piece that are kept open, which bounds the time per block.
 
 
@@ -25,7 +26,7 @@ def contrasts(values: Reals) -> Reals:
     sums, counts = np.zeros((2, len(values) + 1))
     np.cumsum(np.where(known, values, 0), out=sums[1:])
     np.cumsum(known, out=counts[1:])
-    widths = 2 ** np.arange(3, len(values).bit_length() + 2)
+    widths = 2 ** np.arange(4, len(values).bit_length() + 2)
     shares = parallel.split(
         lambda first, last: _best_steps(sums, counts, widths[first:last]),
         len(widths),
@@ -41,17 +42,29 @@ def _best_steps(sums: Reals, counts: Reals, widths: Indices) -> Reals:
     for width in widths:
         for start in range(0, max(n - width // 2, 1), width // 2):
             stop = min(start + width, n)
-            count, total = counts[stop] - counts[start], sums[stop] - sums[start]
-            best, at = 0.0, start
-            own_counts, own_sums = counts[start:stop], sums[start:stop]
-            for i in range(stop - start):
-                left = own_counts[i] - own_counts[0]
-                excess = (own_sums[i] - own_sums[0]) * count - total * left
-                size = left * (count - left) * count
-                if excess * excess > best * size and size > 0:
-                    best, at = excess * excess / size, start + i
+            # A wide window is searched coarsely, and then closely around the best place.
+            stride = max(width // _COARSE, 1)
+            best, at = _best_step(sums, counts, start, stop, start, stop, stride)
+            if stride > 1:
+                first, last = max(at - stride, start), min(at + stride, stop)
+                best, at = _best_step(sums, counts, start, stop, first, last, 1)
             saved[at] = max(saved[at], best)
     return saved
+
+
+@kernel
+def _best_step(
+    sums: Reals, counts: Reals, start: int, stop: int, first: int, last: int, stride: int
+) -> tuple[float, int]:
+    count, total = counts[stop] - counts[start], sums[stop] - sums[start]
+    best, at = 0.0, start
+    for i in range(first, last, stride):
+        left = counts[i] - counts[start]
+        gain = ((sums[i] - sums[start]) * count - total * left) ** 2 / (
+            left * (count - left) * count + 1e-9
+        )
+        at, best = (i, gain) if gain > best else (at, best)
+    return best, at
 
 
 @kernel

@@ -1,37 +1,63 @@
-"""The kernel that compares, at every sample, an abrupt change with the best smooth curve."""
+"""Compares, at every sample, an abrupt change with the best smooth curve."""
 
 import numpy as np
 
+from warmer import parallel
 from warmer.analysis.changes import Indices, Reals
+from warmer.analysis.changes.search import Noise
 from warmer.jit import kernel
 
 _TERMS = 6  # A smooth curve is a polynomial with up to this many terms.
 _PRIOR_SAMPLES = 6.0  # The whole series' noise counts as this many samples in each window.
+_SOME_MEMORY = 0.2
+_RULED_OUT = -1e3  # The log Bayes factor where no change can lie.
+
+
+class Profiles:
+    """The log Bayes factor of a change at each sample of each column, computed as needed."""
+
+    def __init__(self, x: Reals, values: Reals, noise: Noise) -> None:
+        self.noise = noise
+        self._x, self._values = x, values
+        self._scores = np.empty_like(values)
+        self._current: set[tuple[int, ...]] = set()
+
+    def within(self, windows: Indices) -> Reals:
+        """``(columns, n)``, valid at the places that ``windows`` try; see :func:`fill_profile`."""
+        wanted = list(map(tuple, windows.tolist()))
+        new = windows[[window not in self._current for window in wanted]]
+        self._current = set(wanted)
+        parallel.split(lambda first, last: self._fill(new[first:last]), len(new), grain=64)
+        return self._scores
+
+    def _fill(self, windows: Indices) -> None:
+        for first, last in windows[:, 2:].tolist():
+            self._scores[:, first:last] = _RULED_OUT
+        columns = self._values, self.noise.memory, self.noise.variance, self._scores
+        for y, memory, variance, out in zip(*columns, strict=True):
+            fill_profile(self._x, y, windows, memory, variance, 1.0, out)
+            # Whitening shows a sharp step best, but hides one that a sensor has smeared.
+            if _SOME_MEMORY < memory < 1:
+                worth, total = (1 - memory) / (1 + memory), variance / (1 - memory**2)
+                fill_profile(self._x, y, windows, 0.0, total, worth, out)
 
 
 @kernel
 def fill_profile(
-    x: Reals,
-    y: Reals,
-    bounds: Indices,
-    reach: Indices,
-    memory: float,
-    variance: float,
-    worth: float,
-    out: Reals,
+    x: Reals, y: Reals, windows: Indices, memory: float, variance: float, worth: float, out: Reals
 ) -> None:
-    """Write to ``out[i]`` the log Bayes factor of a change just before sample ``i``.
+    """Raise ``out[i]`` to the log Bayes factor of a change just before sample ``i``.
 
-    Change ``k`` is tried on the half-open range ``reach[k]``, in the window from ``bounds[k]`` up
-    to ``bounds[k + 2]``. A change is a step on any polynomial, or a kink in a line with or without
-    a step. Models are fitted to whitened data, each window with its own noise level, and compared
-    by the Bayesian information criterion. A sample is ``worth`` this share of an independent one.
+    Each row of ``windows`` holds the half-open range of samples to fit, and then that of the places
+    to try. A change is a step on any polynomial, or a kink in a line with or without a step. Models
+    are fitted to whitened data, each window with its own noise level, and compared by the Bayesian
+    information criterion. A sample is ``worth`` this share of an independent one.
     """
-    for k in range(len(bounds) - 2):
-        start, stop = bounds[k], bounds[k + 2]
+    for k in range(len(windows)):
+        start, stop = windows[k, 0], windows[k, 1]
         if x[stop - 1] > x[start]:
             rows, places = _whitened(x[start:stop], y[start:stop], memory)
-            first, last = reach[k, 0] - start, reach[k, 1] - start
+            first, last = windows[k, 2] - start, windows[k, 3] - start
             _scan(rows, places, first, last, variance, worth, out[start:stop])
 
 
@@ -68,9 +94,10 @@ def _factor(rows: Reals) -> Reals:
     size = _TERMS + 1
     factor = np.zeros((size, size))
     for i in range(len(rows)):
+        row = rows[i]
         for a in range(size):
             for b in range(a + 1):
-                factor[a, b] += rows[i, a] * rows[i, b]
+                factor[a, b] += row[a] * row[b]
     for b in range(_TERMS):
         whole = factor[b, b]
         for a in range(b, size):
@@ -106,7 +133,7 @@ def _scan(
     # After its first sample, a whitened step equals the constant's column and a kink the line's
     # less a multiple of it. So sums over the later rows give every product that is needed.
     ones, line, step = np.zeros(_TERMS + 1), np.zeros(_TERMS + 1), np.zeros(_TERMS)
-    score = 0.0
+    score = -np.inf
     for i in range(len(rows) - 1, max(first, earliest + 1) - 1, -1):
         at = places[i]
         if i < last and not np.isnan(at):
@@ -133,9 +160,9 @@ def _scan(
                 if line_size - shared**2 / size > 1e-7:
                     error -= (line_fit - shared * fit / size) ** 2 / (line_size - shared**2 / size)
                     abrupt = min(abrupt, (max(error, 0.0) + prior) * tolls[2] * kink_toll)
-            score = samples / 2 * np.log(smooth / (abrupt * toll)) if abrupt < np.inf else 0.0
+            score = samples / 2 * np.log(smooth / (abrupt * toll)) if abrupt < np.inf else -np.inf
         if i < last:
-            out[i] = score  # In a gap, that of the next known sample.
+            out[i] = max(out[i], score)  # In a gap, that of the next known sample.
         for j in range(_TERMS + 1):
             ones[j] += rows[i, 0] * rows[i, j]
             line[j] += rows[i, 1] * rows[i, j]

@@ -140,10 +140,10 @@ def _noise_of(residuals: Reals, parameters: Indices, series: _Series) -> Noise:
     missing = np.isnan(residuals)
     counts = residuals.shape[1] - np.count_nonzero(missing, axis=1)
     residuals[missing] = 0
-    products = residuals @ residuals.T
+    products = np.einsum("an,bn->ab", residuals, residuals)
     power = np.maximum(np.diag(products), counts * least_variance)
     packed = [r[~gone] if gone.any() else r for r, gone in zip(residuals, missing, strict=True)]
-    memory = np.maximum([r[1:] @ r[:-1] for r in packed] / power, 0)
+    memory = np.maximum([np.einsum("n,n", r[1:], r[:-1]) for r in packed] / power, 0)
     variance = power * (1 - memory**2) / np.maximum(counts - parameters, 1)
     # Every fitted parameter takes some of the noise's memory with it.
     memory = np.minimum(memory + (1 + 3 * memory) * parameters / counts, 1)

@@ -6,19 +6,17 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import expit, logit
 
-from warmer import parallel
 from warmer.analysis.changes import Indices, Reals
 from warmer.analysis.changes.cleaning import SPIKE
 from warmer.analysis.changes.partition import moments
-from warmer.analysis.changes.profile import fill_profile
-from warmer.analysis.changes.search import Noise, Pieces, slopes
+from warmer.analysis.changes.profile import Profiles
+from warmer.analysis.changes.search import Pieces, slopes
 
 NEARBY = 5
 """A change counts as found if a true one lies within this many samples."""
 
 _CONVINCING = 0.75
 _LAYERED = 8  # Abrupt changes that show a series to consist of layers.
-_SOME_MEMORY = 0.2
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,23 +47,24 @@ def settle_bounds(x: Reals, values: Reals, pieces: Pieces) -> tuple[Indices, Ver
     A quick passage from one level to another is one change, though it may be a piece of its own.
     """
     bounds, least_gain = pieces.bounds, pieces.noise.slope_gain(len(x))
+    profiles = Profiles(x, values, pieces.noise)
     while True:
-        sloping = slopes(moments(x, values, bounds), least_gain).any(axis=0)
-        fewer = _without_passages(x, values, bounds, sloping[1:-1])
+        summed = moments(x, values, bounds)
+        sloping = np.count_nonzero(slopes(summed, least_gain), axis=0) > 0
+        rises = np.diff(summed[..., 2], axis=0)
+        fewer = _without_passages(bounds, rises, sloping[1:-1])
         if len(fewer) == len(bounds):
-            verdicts = _weigh(x, values, bounds, pieces.noise, sloping)
-            fewer = _without_passages(x, values, bounds, ~verdicts.real[:-1] & ~verdicts.real[1:])
+            verdicts = _weigh(profiles, bounds, sloping, rises)
+            fewer = _without_passages(bounds, rises, ~verdicts.real[:-1] & ~verdicts.real[1:])
             if len(fewer) == len(bounds):
                 inner = np.where(verdicts.real, verdicts.at, bounds[1:-1])
                 return np.concatenate([[0], inner, [len(x)]]), verdicts
         bounds = fewer
 
 
-def _without_passages(
-    x: Reals, values: Reals, bounds: Indices, suspects: NDArray[np.bool_]
-) -> Indices:
+def _without_passages(bounds: Indices, rises: Reals, suspects: NDArray[np.bool_]) -> Indices:
     """Shrink to its middle each spike, and each thin suspect between its neighbours' levels."""
-    lengths, rises = np.diff(bounds), np.diff(moments(x, values, bounds)[..., 2], axis=0)
+    lengths = np.diff(bounds)
     thin = lengths[1:-1] <= np.sqrt(lengths[:-2] * lengths[2:]) / 3
     between = (rises[:-1] * rises[1:]).sum(axis=1) > 0
     passage = (suspects & thin & between) | (lengths[1:-1] <= SPIKE)
@@ -77,7 +76,7 @@ def _without_passages(
 
 
 def _weigh(
-    x: Reals, values: Reals, bounds: Indices, noise: Noise, sloping: NDArray[np.bool_]
+    profiles: Profiles, bounds: Indices, sloping: NDArray[np.bool_], rises: Reals
 ) -> Verdicts:
     """Test each inner bound on the two pieces that it divides."""
     if len(bounds) == 2:
@@ -86,7 +85,10 @@ def _weigh(
     inner, lengths = bounds[1:-1], np.diff(bounds)
     leeway = np.minimum(np.maximum(lengths // 3, 2 * NEARBY), (lengths - 1) // 2)
     reach = np.stack([inner - leeway[:-1], inner + leeway[1:] + 1], axis=1)
-    profile = _profile(x, values, bounds, reach, noise)
+    noise, profile = (
+        profiles.noise,
+        profiles.within(np.column_stack([bounds[:-2], bounds[2:], reach])),
+    )
 
     # From here on, the reaches are laid end to end.
     widths = reach[:, 1] - reach[:, 0]
@@ -107,31 +109,11 @@ def _weigh(
     real = chance > _CONVINCING
     if real.sum() >= max(_LAYERED, len(real) / 2):
         # In a series of layers, a strong contrast with a level piece is a contact even if gradual.
-        rises = np.diff(moments(x, values, bounds)[..., 2], axis=0)
         strong = (rises**2 * (1 - noise.memory**2) > 1.5 * noise.variance).any(axis=1)
         gradual = ~real & strong & ~(sloping[:-1] & sloping[1:])
         chance[gradual] = np.maximum(chance[gradual], real.mean())
         real |= gradual
     return Verdicts(samples[best], real, np.minimum(chance * near / mass, 1), samples[ranges])
-
-
-def _profile(x: Reals, values: Reals, bounds: Indices, reach: Indices, noise: Noise) -> Reals:
-    """``(columns, n)``: the log Bayes factor of a change at each sample within reach."""
-    sharp, smeared = np.zeros((2, *values.shape))
-    remembers = (noise.memory > _SOME_MEMORY) & (noise.memory < 1)
-
-    def fill(first: int, last: int) -> None:
-        share = bounds[first : last + 2], reach[first:last]
-        for column, (memory, variance) in enumerate(zip(noise.memory, noise.variance, strict=True)):
-            fill_profile(x, values[column], *share, memory, variance, 1.0, sharp[column])
-            # Whitening shows a sharp step best, but hides one that a sensor has smeared.
-            if remembers[column]:
-                worth, total = (1 - memory) / (1 + memory), variance / (1 - memory**2)
-                fill_profile(x, values[column], *share, 0.0, total, worth, smeared[column])
-
-    parallel.split(fill, len(bounds) - 2, grain=64)
-    sharp[remembers] = np.maximum(sharp[remembers], smeared[remembers])
-    return np.asarray(sharp)
 
 
 def _in_any_column(profiles: Reals) -> Reals:

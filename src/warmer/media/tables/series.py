@@ -16,13 +16,14 @@ from warmer.media.tables.table import Table
 
 _DEPTH = re.compile(r"(depth?|md|tvd|tiefe|profondeur)([\W_].*)?", re.IGNORECASE)
 _DATE = re.compile(r"(date|datum|fecha)([\W_]?time)?", re.IGNORECASE)
+_COUNTER = re.compile(r"year|month|week|day|hour|index|id|row|sample|no\.?|#", re.IGNORECASE)
 # Names of positions, the most telling first.
 _POSITIONS = (
     _DATE,
     _DEPTH,
     re.compile(r"(time|timestamp|zeit|elapsed)([\W_].*)?|t|seconds", re.IGNORECASE),
-    re.compile(r"(x|position|distance|wavelength)([\W_].*)?|year|month|week|day", re.IGNORECASE),
-    re.compile(r"index|id|row|sample|no\.?|#", re.IGNORECASE),
+    re.compile(r"(x|position|distance|wavelength)([\W_].*)?", re.IGNORECASE),
+    _COUNTER,
 )
 
 
@@ -69,7 +70,7 @@ def select(table: Table, selection: Selection) -> Series:
     nulls = [n for w in words if (n := to_number(w, "," if "," in w else ".")) is not None]
     named = list(dict.fromkeys(map(table.find, selection.columns)))
     x_column, x = _choose_positions(table, selection.x, named, blanks)
-    columns = named or _measurements(table, x_column)
+    columns = named or _measurements(table, x_column, blanks)
     if x_column in columns:
         raise WarmerError(f"{table.name(x_column)} cannot be both --x and a --column.")
 
@@ -146,14 +147,25 @@ def _positions(table: Table, column: int, blanks: Collection[str]) -> NDArray[An
     return moments
 
 
-def _measurements(table: Table, x_column: int | None) -> list[int]:
+def _measurements(table: Table, x_column: int | None, blanks: Collection[str]) -> list[int]:
     numeric = [c for c in table.layout.valued if c != x_column and table.kind(c) == "numbers"]
     measured = [
         column
         for column in numeric
         if table.layout.names[column] or not any(table.layout.names) or len(numeric) == 1
-        if not any(names.fullmatch(table.name(column)) for names in _POSITIONS)
+        if not _only_counts(table, column, blanks)
     ]
     if not numeric:
         raise WarmerError(f"{table.path} has no column of measurements. It needs one of numbers.")
     return measured or numeric
+
+
+def _only_counts(table: Table, column: int, blanks: Collection[str]) -> bool:
+    """Whether a column is one more position. A depth that rises and falls is a measurement."""
+    name = table.name(column)
+    if not any(names.fullmatch(name) for names in _POSITIONS):
+        return False
+    if _COUNTER.fullmatch(name):
+        return True
+    steps = np.diff(table.numbers(column, blanks))
+    return not ((steps > 0).any() and (steps < 0).any())

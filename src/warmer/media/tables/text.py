@@ -1,5 +1,6 @@
 """Text files that are written back in the encoding and with the line ends that they came with."""
 
+import logging
 from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
@@ -7,6 +8,9 @@ from pathlib import Path
 from bs4.dammit import UnicodeDammit
 
 from warmer.errors import WarmerError
+
+# Bytes that cannot be decoded get a message of ours.
+logging.getLogger("bs4.dammit").addHandler(logging.NullHandler())
 
 
 @dataclass(frozen=True)
@@ -28,7 +32,7 @@ def read_lines(path: Path) -> tuple[list[str], Encoding]:
     data = path.read_bytes()
     decoded = UnicodeDammit(data, user_encodings=["utf-8"])
     text, codec = decoded.unicode_markup, decoded.original_encoding
-    if text is None or "\0" in text:
+    if text is None or decoded.contains_replacement_characters or "\0" in text:
         raise WarmerError("it is not text. Save the table as CSV, in UTF-8")
     marked = len(decoded.markup) < len(data)
     encoding = Encoding(codec or "utf-8", marked, "\r\n" if "\r\n" in text else "\n")
