@@ -42,6 +42,7 @@ def read(tmp_path):
         CLEAN.replace("1200.25", '"1,200.25"'),
         CLEAN.replace("\n4", "\n\n# pause, 5 minutes\ndepth,gr\n4"),
         CLEAN.replace("gr\n", "gr\nm,API\n"),
+        CLEAN.replace("gr\n", "gr\n,-\n"),
         CLEAN.upper(),
         CLEAN.partition("\n")[2],
         CLEAN + "Total,1203.75\n\nLogged by Ann\n",

@@ -91,7 +91,7 @@ def _header_row(sheet: Sheet, valued: tuple[int, ...]) -> int:
         texts, values = sum(map(_is_text, cells)), sum(map(_is_value, cells))
         if exact and row == header + 1 and any(map(_SLIP.search, cells)):
             break
-        if exact and row == header + 1 and set(cells) == {"-"}:
+        if exact and row == header + 1 and set(filter(None, cells)) == {"-"}:
             header = row  # Units, of which there are none.
         if not texts and (2 * values > len(cells) or (values and exact)):
             break

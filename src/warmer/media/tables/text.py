@@ -32,7 +32,7 @@ def read_lines(path: Path) -> tuple[list[str], Encoding]:
     data = path.read_bytes()
     decoded = UnicodeDammit(data, user_encodings=["utf-8"])
     text, codec = decoded.unicode_markup, decoded.original_encoding
-    if text is None or decoded.contains_replacement_characters or "\0" in text:
+    if text is None or (text and decoded.contains_replacement_characters) or "\0" in text:
         raise WarmerError("it is not text. Save the table as CSV, in UTF-8")
     marked = len(decoded.markup) < len(data)
     encoding = Encoding(codec or "utf-8", marked, "\r\n" if "\r\n" in text else "\n")
