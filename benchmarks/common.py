@@ -15,6 +15,16 @@ def arguments(description):
     return parser
 
 
+def run_tables(description, functions):
+    """Call each function with the data's folder, or only those that ``--only`` names."""
+    tables = {function.__name__: function for function in functions}
+    parser = arguments(description)
+    parser.add_argument("--only", nargs="+", choices=tables, default=tables)
+    options = parser.parse_args()
+    for name in options.only:
+        tables[name](options.data)
+
+
 def race(*runners, repeats=5):
     """The median seconds of each function, after a warm-up, over alternating repeats."""
     times = [[] for _ in runners]

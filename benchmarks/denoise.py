@@ -3,7 +3,7 @@
 from functools import partial
 
 import numpy as np
-from common import arguments, peak_memory, print_table, race
+from common import peak_memory, print_table, race, run_tables
 from scipy import ndimage
 from signals import confocal, noisy, psnr, set12
 from skimage.restoration import calibrate_denoiser, denoise_tv_chambolle
@@ -80,9 +80,4 @@ def size(data):
 
 
 if __name__ == "__main__":
-    tables = {table.__name__: table for table in (photographs, microscopy, size)}
-    parser = arguments(__doc__)
-    parser.add_argument("--only", choices=tables)
-    options = parser.parse_args()
-    for name in [options.only] if options.only else tables:
-        tables[name](options.data)
+    run_tables(__doc__, [photographs, microscopy, size])

@@ -76,8 +76,8 @@ def test_a_cut_link_makes_two_processes():
 
 
 def test_variance_across_chunks_is_each_samples_own_weight():
-    gp = DiffusionGP(noisy(steps(2500), 1), noise=1, contrast=0.2, tau=[5, 50, 500])
-    places = [0, 1023, 1024, 2047, 2048, 2499]
+    gp = DiffusionGP(noisy(steps(9000), 1), noise=1, contrast=0.2, tau=[5, 50, 500])
+    places = [0, 4095, 4096, 8191, 8192, 8999]
     np.testing.assert_allclose(gp.variance()[places], [gp.weights(i)[i] for i in places])
 
 

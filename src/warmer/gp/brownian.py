@@ -29,15 +29,15 @@ def fit_lines(fields: Floats, variances: Floats, axis: int, *, likelihood: bool 
     The log-likelihood is zero unless asked for.
     """
     batch, channels = fields.shape[:2]
-    values = np.ascontiguousarray(np.moveaxis(fields, (1, 2 + axis), (0, 1)))
-    steps = np.ascontiguousarray(np.moveaxis(variances, 1 + axis, 0))
-    seen, expected = np.zeros_like(steps), np.zeros_like(steps)
+    values = np.ascontiguousarray(fields.swapaxes(0, 1).swapaxes(1, 2 + axis))
+    steps = np.ascontiguousarray(variances.swapaxes(0, 1 + axis))
+    seen, expected = np.zeros((2, *steps.shape), steps.dtype)
     lines = (len(steps), -1)
-    costs = np.zeros(steps[0].size)
+    costs = np.zeros(steps.shape[1:])
     arrays = (array.reshape(lines) for array in (steps, seen, expected))
-    _fit(values.reshape(channels, *lines), *arrays, costs, likelihood)
-    seen, expected = (np.moveaxis(array, 0, 1 + axis) for array in (seen, expected))
-    return Fit(seen, expected, -0.5 * costs.reshape(batch, -1).sum(axis=1))
+    _fit(values.reshape(channels, *lines), *arrays, costs.reshape(-1), likelihood)
+    by_member = costs.swapaxes(0, axis).reshape(batch, -1).sum(axis=1)
+    return Fit(seen.swapaxes(0, 1 + axis), expected.swapaxes(0, 1 + axis), -by_member / 2)
 
 
 @kernel
@@ -49,30 +49,25 @@ def _fit(
     real = values.dtype.type
     two, share = real(2), real(1 / channels)
     inverse, whitened = np.empty_like(steps), np.empty_like(steps)
-    carry = np.zeros(lanes, steps.dtype)
-    for i in range(length - 1):
-        for j in range(lanes):
-            inverse[i, j] = carry[j] = real(1) / (steps[i, j] + two - carry[j])
-    carry[:] = 0
-    for back in range(length - 1):
-        i = np.uint64(max(length - 2 - back, 0))
-        for j in range(lanes):
-            expected[i, j] = carry[j] = inverse[i, j] + inverse[i, j] ** 2 * carry[j]
+    first, second = np.empty(lanes, steps.dtype), np.empty(lanes, steps.dtype)
     for channel in range(channels):
-        carry[:] = 0
+        for j in range(lanes):
+            first[j] = second[j] = 0
         for i in range(length - 1):
             for j in range(lanes):
-                innovation = values[channel, i + 1, j] - values[channel, i, j] + carry[j]
-                whitened[i, j] = carry[j] = innovation * inverse[i, j]
+                inverse[i, j] = first[j] = real(1) / (steps[i, j] + two - first[j])
+                innovation = values[channel, i + 1, j] - values[channel, i, j] + second[j]
+                whitened[i, j] = second[j] = innovation * first[j]
         if likelihood:
             for i in range(length - 1):
                 for j in range(lanes):
-                    costs[j] += share * (
-                        whitened[i, j] ** 2 / inverse[i, j] - np.log(inverse[i, j])
-                    )
-        carry[:] = 0
+                    cost = whitened[i, j] ** 2 / inverse[i, j] - np.log(inverse[i, j])
+                    costs[j] += share * cost
+        for j in range(lanes):
+            first[j] = second[j] = 0
         for back in range(length - 1):
             i = np.uint64(max(length - 2 - back, 0))
             for j in range(lanes):
-                carry[j] = whitened[i, j] + inverse[i, j] * carry[j]
-                seen[i, j] += share * carry[j] ** 2
+                expected[i, j] = first[j] = inverse[i, j] + inverse[i, j] ** 2 * first[j]
+                second[j] = whitened[i, j] + inverse[i, j] * second[j]
+                seen[i, j] += share * second[j] ** 2

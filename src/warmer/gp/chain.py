@@ -12,11 +12,13 @@ sums. Nothing is ever subtracted, and the result stays accurate where almost not
 """
 
 import math
-from typing import Any
+from functools import partial
+from typing import Any, NamedTuple
 
 import numpy as np
 from llvmlite import ir
 from numba import types
+from numpy.typing import NDArray
 
 from warmer import parallel
 from warmer.diffusion import Floats
@@ -25,53 +27,50 @@ from warmer.jit import intrinsic, kernel
 
 _LANES = 4
 _CUT = 1e-250  # A link with less conductance than this, over all steps, is cut.
-_CHUNK = 1024
+_CHUNK = 4096
 
 
 def log_pseudo_determinant(smoother: Smoother) -> tuple[float, int]:
     """``ln pdet(I − A)``, and the number of zero eigenvalues that it leaves out."""
-    links = _links(smoother)
-    ends = np.flatnonzero(links.sum(axis=1) < _CUT)
-    links[ends] = 0
+    size, steps = math.prod(smoother.shape), len(smoother.taus)
     # Eliminate from both ends at once, towards one sample that joins the two halves.
-    middle = len(links) // 2
-    halves = parallel.each(_eliminate, [links[:middle], links[middle:-1][::-1].copy()])
-    (left, left_log), (right, right_log) = halves
-    steps = links.shape[1]
-    block = left[0] + right[0]
-    _add_time(block, steps, periodic=True)
-    joint = _invert(block, np.zeros(steps), steps) - np.log1p(left[1] + right[1]).sum()
-    lengths = np.diff(ends, prepend=-1)
-    return float(left_log + right_log + joint + np.log(lengths).sum()), len(ends)
+    halves = np.arange(size // 2), np.arange(size - 2, size // 2 - 1, -1)
+    left, right = parallel.each(partial(_eliminate, smoother), halves)
+    block = left.block + right.block
+    _add_time(block, steps, True)
+    joint = _invert(block, np.zeros(steps), steps) - np.log1p(left.passed + right.passed).sum()
+    lengths = np.diff(np.sort([-1, *left.cuts, *right.cuts, size - 1]))
+    return float(left.log + right.log + joint + np.log(lengths).sum()), len(lengths)
 
 
 def diagonal(smoother: Smoother) -> Floats:
     """The diagonal of ``A``, flat."""
-    links = _links(smoother)
-    steps, result = links.shape[1], np.empty(len(links))
+    size, steps = math.prod(smoother.shape), len(smoother.taus)
+    result, chunks = np.empty(size), _chunks(np.arange(size))
     # Keeping a block for every sample would take m² times the signal's memory, so the blocks from
     # the left are kept at the start of each chunk and computed again inside it.
-    starts = range(0, len(links), _CHUNK)
     lefts, state = [], _state(steps)
-    for start in starts:
+    for chunk in chunks:
         lefts.append(state.copy())
-        _pass_along(links[start : start + _CHUNK], state, False, np.empty((0, *state.shape)))
+        _pass_along(_links(smoother, chunk), state, False, np.empty((0, *state.shape)))
     right = _state(steps)
-    for start, left in zip(reversed(starts), reversed(lefts), strict=True):
-        chunk = links[start : start + _CHUNK]
+    for chunk, left in zip(reversed(chunks), reversed(lefts), strict=True):
         from_left, from_right = np.empty((2, len(chunk), *state.shape))
-        _pass_along(chunk, left, False, from_left)
-        before = np.take(links, range(start + len(chunk) - 2, start - 2, -1), axis=0)
-        _pass_along(before, right, False, from_right)
-        _corners(from_left + from_right[::-1], steps, result[start : start + _CHUNK])
+        _pass_along(_links(smoother, chunk), left, False, from_left)
+        _pass_along(_links(smoother, chunk[::-1] - 1), right, False, from_right)
+        _corners(from_left + from_right[::-1], steps, result[chunk[0] : chunk[-1] + 1])
     return result
 
 
-def _links(smoother: Smoother) -> Floats:
-    """``(samples, steps)``, with the members of the batch end to end."""
-    links = np.empty((math.prod(smoother.shape), len(smoother.taus)))
-    for column, conductances in zip(links.T, smoother.conductances(0), strict=True):
-        column[:] = conductances.ravel().clip(max=1e30)
+def _chunks(numbers: NDArray[np.intp]) -> list[NDArray[np.intp]]:
+    return [numbers[start : start + _CHUNK] for start in range(0, len(numbers), _CHUNK)]
+
+
+def _links(smoother: Smoother, numbers: NDArray[np.intp]) -> Floats:
+    """Some links of all steps, as ``(links, steps)``, with the members of the batch end to end."""
+    links = np.stack([along.ravel()[numbers] for (along,) in smoother.links], axis=1)
+    links = np.minimum(links * smoother.taus / smoother.grid.spacing[0] ** 2, 1e30)
+    links[links.sum(axis=1) < _CUT] = 0
     return links
 
 
@@ -80,11 +79,24 @@ def _state(steps: int) -> Floats:
     return np.zeros((steps + 1, -(-steps // _LANES) * _LANES))
 
 
-def _eliminate(links: Floats) -> tuple[tuple[Floats, Floats], float]:
-    steps = links.shape[1]
-    state, single = _state(steps), np.zeros(steps)
-    log = _pass_along(links, state, True, np.empty((0, *state.shape))) - _log_steps(links, single)
-    return (state[:steps], single), log
+class _Half(NamedTuple):
+    """What eliminating one side leaves: of ``M``, of each ``B_k``, and of the logarithm."""
+
+    block: Floats
+    passed: Floats
+    log: float
+    cuts: list[int]
+
+
+def _eliminate(smoother: Smoother, numbers: NDArray[np.intp]) -> _Half:
+    steps = len(smoother.taus)
+    state, passed, log, cuts = _state(steps), np.zeros(steps), 0.0, []
+    for chunk in _chunks(numbers):
+        links = _links(smoother, chunk)
+        log += _pass_along(links, state, True, np.empty((0, *state.shape)))
+        log -= _log_steps(links, passed)
+        cuts += chunk[~links.any(axis=1)].tolist()
+    return _Half(state, passed, log, cuts)
 
 
 @kernel

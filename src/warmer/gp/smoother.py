@@ -52,11 +52,6 @@ class Smoother:
             vectors = step(vectors, links.__getitem__, self.grid, tau)
         return vectors
 
-    def conductances(self, axis: int) -> Iterator[Floats]:
-        """For each step, the off-diagonal of ``τ·A_l`` along one axis."""
-        for links, tau in zip(self.links, self.taus, strict=True):
-            yield links[axis] * (tau / self.grid.spacing[axis] ** 2)
-
     @cached_property
     def laplacian(self) -> sparse.csr_array:
         """``L = −Σ τ·A_l`` over all steps and axes. ``I − A`` is close to ``L(I + L)⁻¹``."""
@@ -65,7 +60,9 @@ class Smoother:
         for axis in range(len(self.grid.spacing)):
             stride = int(np.prod(self.shape[axis + 2 :]))
             if self.shape[axis + 1] > 1:
-                total = np.ravel(sum(self.conductances(axis)))[:-stride]
+                steps = zip(self.taus, self.links, strict=True)
+                total = np.ravel(sum(tau * links[axis] for tau, links in steps))[:-stride]
+                total /= self.grid.spacing[axis] ** 2
                 upper += sparse.diags_array(total, offsets=stride, format="csr")
         upper.eliminate_zeros()
         links = upper + upper.T

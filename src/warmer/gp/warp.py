@@ -99,7 +99,8 @@ class Deformation(ABC):
 
     def _follow(self, fields: Floats, grid: Grid, taus: Iterable[float]) -> Iterator[_Lines]:
         lines = _Lines(fields, grid)
-        longest = 0.2 if len(grid.spacing) == 1 else 0.5
+        # Small moves find the places of jumps a little better, which a short signal can afford.
+        longest = 0.2 if fields.ndim == 3 and fields.shape[2] < 2**13 else 0.5
         for tau in taus:
             moves = math.ceil(tau / longest - 1e-9)
             for _ in range(moves):
