@@ -14,7 +14,10 @@ from .gp.regress import Regression as Regression
 from .gp.regress import regress as regress
 from .maps.som import TreeSOM as TreeSOM
 from .plots import plot as plot
+from .search.calibration import Remaining as Remaining
+from .search.duplicates import duplicates as duplicates
 from .search.evaluation import Evaluation as Evaluation
 from .search.evaluation import evaluate as evaluate
+from .search.examples import Example as Example
 from .search.search import Hit as Hit
 from .search.search import Search as Search

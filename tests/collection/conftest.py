@@ -29,11 +29,11 @@ def source(tmp_path, monkeypatch, draw):
 @pytest.fixture
 def decoded(monkeypatch):
     """The names of the files that indexing has decoded."""
-    names, load = [], extraction.load_pixels
+    names, load = [], extraction.load_masked
 
-    def recording(path):
+    def recording(path, mask):
         names.append(path.name)
-        return load(path)
+        return load(path, mask)
 
-    monkeypatch.setattr(extraction, "load_pixels", recording)
+    monkeypatch.setattr(extraction, "load_masked", recording)
     return names

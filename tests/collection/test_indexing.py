@@ -8,7 +8,7 @@ import pytest
 import warmer
 from warmer.collection.indexing import update
 from warmer.features.picture import Picture, load_pixels
-from warmer.features.registry import VERSIONS, feature
+from warmer.features.registry import CLASSIC, VERSIONS, feature
 
 
 def assert_vectors_are_the_files(collection):
@@ -26,7 +26,7 @@ def test_a_folder_becomes_a_collection(source):
     warmer.index(source)
     collection = warmer.Collection("photos.warmer")
     assert collection.ids == sorted(p.relative_to(source).as_posix() for p in source.glob("*/*"))
-    assert collection.features == list(VERSIONS)
+    assert collection.features == list(CLASSIC)
     assert (collection.skipped, collection.parts("a/0.png")) == ({}, [])
     assert_vectors_are_the_files(collection)
 

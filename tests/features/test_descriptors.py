@@ -13,7 +13,7 @@ import warmer
 from warmer.features import color_structure
 from warmer.features.hue import hue_and_extremes
 from warmer.features.picture import Picture
-from warmer.features.registry import VERSIONS, expand, feature
+from warmer.features.registry import CLASSIC, expand, feature
 
 
 def noise(*shape, seed=0):
@@ -140,7 +140,7 @@ def test_edge_cooccurrence_agrees_with_a_plain_count():
     np.testing.assert_allclose(warmer.describe(grey, "edge_cooccurrence"), expected)
 
 
-@pytest.mark.parametrize("name", VERSIONS)
+@pytest.mark.parametrize("name", CLASSIC)
 def test_any_picture_gets_finite_values_of_one_length(name):
     shapes = (1, 1), (1, 500), (3000, 2, 3), (17, 19, 3), (70, 69), (300, 511, 3)
     pictures = [noise(*shape) for shape in shapes] + [np.full((20, 20), v, "u1") for v in (0, 255)]
@@ -148,7 +148,7 @@ def test_any_picture_gets_finite_values_of_one_length(name):
         assert np.isfinite(np.stack([describe(Picture.of(pixels)) for pixels in pictures])).all()
 
 
-@pytest.mark.parametrize("name", VERSIONS)
+@pytest.mark.parametrize("name", CLASSIC)
 def test_grey_is_described_alike_in_one_channel_or_three(name):
     grey = noise(40, 40)
     np.testing.assert_array_equal(
@@ -157,7 +157,7 @@ def test_grey_is_described_alike_in_one_channel_or_three(name):
 
 
 def test_names_and_groups():
-    assert expand(["lbp", "classic"]) == ["lbp", *(name for name in VERSIONS if name != "lbp")]
+    assert expand(["lbp", "classic"]) == ["lbp", *(name for name in CLASSIC if name != "lbp")]
     assert expand("glcm") == ["glcm"]
     with pytest.raises(warmer.WarmerError, match="Choose from: scalable_color"):
         warmer.describe(noise(9, 9), "colour")

@@ -37,7 +37,7 @@ def test_scores_are_the_posterior_mean(classes, count):
     np.testing.assert_allclose(
         model.scores(everything), posterior(slice(None))[everything], atol=3e-3
     )
-    assert model._left_out[0] == pytest.approx(posterior(slice(1, None))[rows[0]], abs=3e-3)
+    assert model.record.held_out[0] == pytest.approx(posterior(slice(1, None))[rows[0]], abs=3e-3)
 
 
 @pytest.mark.parametrize("seed", range(6))

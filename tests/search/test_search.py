@@ -3,8 +3,8 @@ import pytest
 from PIL import Image
 
 import warmer
+from warmer.search.order import highest
 from warmer.search.rankers import RANKERS
-from warmer.search.search import highest
 
 
 def ids(hits):

@@ -10,7 +10,8 @@ from warmer.cli.demo import demo
 from warmer.cli.denoise import denoise
 from warmer.cli.evaluate import evaluate
 from warmer.cli.index import index
-from warmer.cli.search import search
+from warmer.cli.info import info
+from warmer.cli.search import duplicates, search
 from warmer.cli.shell import Commands
 
 
@@ -24,5 +25,7 @@ main.add_command(demo)
 main.add_command(denoise)
 main.add_command(changes)
 main.add_command(index)
+main.add_command(info)
 main.add_command(search)
+main.add_command(duplicates)
 main.add_command(evaluate)

@@ -6,18 +6,27 @@ from pathlib import Path
 
 import click
 
-from warmer.cli.report import printable
+from warmer.cli.report import listed, printable
 from warmer.cli.shell import PATH, json_option, say
-
-_MOST_LISTED = 20
 
 
 @click.command()
 @click.argument("folder", type=PATH)
 @click.option("--into", type=PATH, metavar="COLLECTION", help="[default: <folder's name>.warmer]")
-@click.option("--features", metavar="A,B", help="Features or groups. [default: classic]")
+@click.option("--features", metavar="A,B", help="Features or groups; +A adds. [default: classic]")
+@click.option("--masks", metavar="DIR|auto|none", help="Describe only the defect in each image.")
+@click.option(
+    "--model", "models", multiple=True, metavar="FEATURE=DIR", help="A network's folder or name."
+)
 @json_option
-def index(folder: Path, into: Path | None, features: str | None, as_json: bool) -> None:
+def index(
+    folder: Path,
+    into: Path | None,
+    features: str | None,
+    masks: str | None,
+    models: tuple[str, ...],
+    as_json: bool,
+) -> None:
     """Index the images under FOLDER, so that they can be searched.
 
     Run it again to take in what was added, changed or removed. FOLDER is only read.
@@ -25,17 +34,22 @@ def index(folder: Path, into: Path | None, features: str | None, as_json: bool) 
     from warmer.collection.indexing import update
 
     names = None if features is None else features.replace(",", " ").split()
-    collection, changes = update(folder, into=into, features=names)
+    if not all(model.partition("=")[2] for model in models):
+        raise click.UsageError("--model takes a feature and its model, as in dinov2=FOLDER.")
+    chosen = dict(model.partition("=")[::2] for model in models)
+    collection, changes = update(folder, into=into, features=names, masks=masks, models=chosen)
     skipped = collection.skipped
     if as_json:
         summary = {"collection": str(collection.path), "items": len(collection)}
         details = {"features": collection.features, "skipped": skipped}
         click.echo(json.dumps(summary | asdict(changes) | details, indent=2))
         return
-    for id, reason in list(skipped.items())[:_MOST_LISTED]:
-        say(printable(f"Skipped {id}: {reason}."))
-    if len(skipped) > _MOST_LISTED:
-        say(f"Skipped {len(skipped) - _MOST_LISTED:,} more files; --json lists them all.")
+    for line in listed(skipped):
+        say(printable(line))
+    if whole := collection.without_mask:
+        say(
+            printable(f"Images with no mask are described whole: {len(whole):,}, first {whole[0]}.")
+        )
     counts = asdict(changes) | {"skipped": len(skipped)}
     news = ", ".join(f"{count:,} {what}" for what, count in counts.items() if count)
     items = "1 item" if len(collection) == 1 else f"{len(collection):,} items"

@@ -6,10 +6,20 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from warmer.collection.collection import Collection
 
+_MOST_LISTED = 20
+
 
 def printable(text: str) -> str:
     """Spell out control characters, so that a file's name cannot steer the terminal."""
     return "".join(char if char.isprintable() else ascii(char)[1:-1] for char in text)
+
+
+def listed(skipped: dict[str, str]) -> list[str]:
+    """A line for each of the first skipped files, and one for all others."""
+    lines = [f"Skipped {id}: {reason}." for id, reason in list(skipped.items())[:_MOST_LISTED]]
+    if len(skipped) > _MOST_LISTED:
+        lines.append(f"Skipped {len(skipped) - _MOST_LISTED:,} more files; --json lists them all.")
+    return lines
 
 
 def check_plot(

@@ -20,10 +20,14 @@ if TYPE_CHECKING:
 @click.option("--like", multiple=True, metavar="X", help="Find more like this id or image file.")
 @click.option("--unlike", multiple=True, metavar="X", help="Find fewer like this one.")
 @click.option("--partly", multiple=True, metavar="X", help="This one comes close.")
+@click.option("--mask", metavar="FILE|auto", help="Search by this part of the one --like image.")
+@click.option("--text", metavar="WORDS", help="Find what these words say. Needs siglip.")
 @click.option("-n", "count", metavar="N", default=20, help="The number of hits. [default: 20]")
 @click.option("--ranker", metavar="NAME", help="gp, som or som-distance. [default: gp]")
 @click.option("--save", metavar="NAME", help="Keep the search under this name.")
 @click.option("--resume", metavar="NAME", help="Go on with a saved search, and save it again.")
+@click.option("--export", type=PATH, metavar="TO", help="A table, JSON, contact sheet or folder.")
+@click.option("--links", is_flag=True, help="Fill the exported folder with links, not copies.")
 @plot_option
 @json_option
 @force_option
@@ -32,10 +36,14 @@ def search(
     like: tuple[str, ...],
     unlike: tuple[str, ...],
     partly: tuple[str, ...],
+    mask: str | None,
+    text: str | None,
     count: int,
     ranker: str | None,
     save: str | None,
     resume: str | None,
+    export: Path | None,
+    links: bool,
     plot: Path | None,
     as_json: bool,
     force: bool,
@@ -49,19 +57,35 @@ def search(
       warmer search neu.warmer --resume scratches --like b.jpg --unlike c.jpg
     """
     from warmer.collection.collection import Collection
+    from warmer.media.output import check_outputs
+    from warmer.search.examples import Example
+    from warmer.search.export import check_target
     from warmer.search.search import Search
 
+    if mask is not None and len(like) != 1:
+        raise click.UsageError("--mask belongs to one image. Give exactly one --like with it.")
+    if links and (export is None or (export.suffix and not export.is_dir())):
+        raise click.UsageError("--links fills a folder. Name one with --export.")
     collection = Collection(path)
     relevant, irrelevant, partial = (
-        [_example(collection, text) for text in texts] for texts in (like, unlike, partly)
+        [_example(collection, name) for name in names] for names in (like, unlike, partly)
     )
     files = [example for example in relevant + irrelevant + partial if isinstance(example, Path)]
+    files += [Path(mask)] if mask else []
     check_plot(plot, collection, inputs=files, force=force)
+    if export is not None:
+        check_target(export, collection, force=force)
+        check_outputs([plot, None if export.is_dir() else export], inputs=files, force=force)
     session = Search(collection) if resume is None else Search.load(collection, resume)
     session.ranker = ranker or session.ranker
-    session.mark(relevant=relevant, irrelevant=irrelevant, partial=partial)
+    if text is not None:
+        session.text = text
+    wanted = [Example(image, mask=mask) for image in relevant]
+    session.mark(relevant=wanted, irrelevant=irrelevant, partial=partial)
     hits = session.next(count)
     save_plot(session, plot)
+    if export is not None:
+        session.export(export, links=links, force=force)
     if (name := resume if save is None else save) is not None:
         session.save(name, replace=force)
 
@@ -72,6 +96,28 @@ def search(
             click.echo(f"{printable(hit.id)}\t{hit.probability:.2f}")
     if len(hits) < count:
         say("Every item has now been shown.")
+    elif {"relevant", "irrelevant"} <= set(session.marks.values()):
+        left = session.remaining()
+        chance = f"the chance of any is {left.probability:.0%}"
+        say(f"Beyond these hits, about {left.expected:,.0f} items are relevant; {chance}.")
+
+
+@click.command()
+@click.argument("path", metavar="COLLECTION", type=PATH)
+@click.argument("item", metavar="X")
+@json_option
+def duplicates(path: Path, item: str, as_json: bool) -> None:
+    """Print the near-duplicates of X, an id or an image file, each with its similarity."""
+    import warmer
+
+    collection = warmer.Collection(path)
+    copies = warmer.duplicates(collection, _example(collection, item))
+    if as_json:
+        click.echo(json.dumps([{"id": id, "similarity": s} for id, s in copies.items()], indent=2))
+    elif copies:
+        click.echo("\n".join(f"{printable(id)}\t{value:.2f}" for id, value in copies.items()))
+    else:
+        say("It has no near-duplicate.")
 
 
 def _example(collection: "Collection", text: str) -> str | Path:

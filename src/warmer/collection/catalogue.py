@@ -5,9 +5,9 @@ import os
 import sqlite3
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 from warmer.collection.database import transaction
 from warmer.errors import WarmerError
@@ -17,7 +17,7 @@ FILE = "warmer.sqlite"
 # Entry n takes a catalogue from version n to n + 1. Append to this list, and never edit it.
 _MIGRATIONS = [
     """
-    CREATE TABLE state (source BLOB, features TEXT NOT NULL, generation TEXT NOT NULL);
+    CREATE TABLE state (source BLOB, recipe TEXT NOT NULL, generation TEXT NOT NULL);
     CREATE TABLE objects (
         number INTEGER PRIMARY KEY,
         id TEXT NOT NULL,
@@ -25,6 +25,9 @@ _MIGRATIONS = [
         parent INTEGER REFERENCES objects,
         digest BLOB,
         stamp TEXT,
+        mask TEXT,
+        mask_digest BLOB,
+        mask_stamp TEXT,
         present INTEGER NOT NULL
     );
     CREATE INDEX objects_by_parent ON objects (parent) WHERE parent IS NOT NULL;
@@ -33,7 +36,8 @@ _MIGRATIONS = [
         number INTEGER PRIMARY KEY,
         name TEXT NOT NULL UNIQUE,
         ranker TEXT NOT NULL,
-        scope BLOB
+        scope BLOB,
+        text TEXT
     );
     CREATE TABLE seen (
         search INTEGER NOT NULL REFERENCES searches ON DELETE CASCADE,
@@ -62,6 +66,10 @@ class Record(NamedTuple):
     """A hash of the content."""
     stamp: str | None = None
     """The file's size and times. While they stay the same, so does the digest."""
+    mask: str | None = None
+    """The id of its mask in the folder of masks."""
+    mask_digest: bytes | None = None
+    mask_stamp: str | None = None
     present: bool = True
 
 
@@ -74,6 +82,10 @@ class State:
     features: list[str]
     generation: str
     skipped: dict[str, str]
+    masks: str | None = None
+    """``"auto"``, or the folder of masks."""
+    models: dict[str, str] = field(default_factory=dict)
+    """The model of each feature that is a network."""
 
 
 @contextmanager
@@ -94,12 +106,13 @@ def opened(folder: Path, *, write: bool = False) -> Iterator[sqlite3.Connection]
 def read_state(folder: Path) -> State | None:
     """The state, or ``None`` if no run has finished."""
     with opened(folder) as database:
-        row = database.execute("SELECT source, features, generation FROM state").fetchone()
+        row = database.execute("SELECT source, recipe, generation FROM state").fetchone()
         skipped = dict(database.execute("SELECT id, reason FROM skipped ORDER BY id"))
     if row is None:
         return None
-    source, features, generation = row
-    return State(source and Path(os.fsdecode(source)), json.loads(features), generation, skipped)
+    source, recipe, generation = row
+    source = source and Path(os.fsdecode(source))
+    return State(source, generation=generation, skipped=skipped, **json.loads(recipe))
 
 
 def read_records(folder: Path) -> list[Record]:
@@ -116,15 +129,38 @@ def read_parts(folder: Path, number: int) -> list[str]:
         return [part for (part,) in database.execute(query, (number,))]
 
 
+def read_mask(folder: Path, number: int) -> str | None:
+    """The id of an object's mask."""
+    with opened(folder) as database:
+        [(mask,)] = database.execute("SELECT mask FROM objects WHERE number = ?", (number,))
+        return cast(str | None, mask)
+
+
+def read_unmasked(folder: Path) -> list[str]:
+    """The ids of the items that have no mask file."""
+    query = "SELECT id FROM objects WHERE mask IS NULL AND parent IS NULL AND present ORDER BY id"
+    with opened(folder) as database:
+        return [id for (id,) in database.execute(query)]
+
+
+def read_search_names(folder: Path) -> list[str]:
+    """The names of the saved searches, in alphabetical order."""
+    with opened(folder) as database:
+        return [name for (name,) in database.execute("SELECT name FROM searches ORDER BY name")]
+
+
 def commit(folder: Path, state: State, changed: Iterable[Record]) -> None:
     """Switch to a new state and its new or changed records, in one step."""
     with opened(folder, write=True) as database:
-        database.executemany("REPLACE INTO objects VALUES (?, ?, ?, ?, ?, ?, ?)", changed)
+        database.executemany(
+            f"REPLACE INTO objects VALUES ({', '.join('?' * len(Record._fields))})", changed
+        )
         database.execute("DELETE FROM skipped")
         database.executemany("INSERT INTO skipped VALUES (?, ?)", state.skipped.items())
         database.execute("DELETE FROM state")
         source = state.source and os.fsencode(state.source)
-        row = source, json.dumps(state.features), state.generation
+        recipe = {"features": state.features, "masks": state.masks, "models": state.models}
+        row = source, json.dumps(recipe), state.generation
         database.execute("INSERT INTO state VALUES (?, ?, ?)", row)
 
 

@@ -7,11 +7,13 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from warmer.collection import catalogue, generation
+from warmer.collection import catalogue, generation, masking
 from warmer.collection.catalogue import State
 from warmer.collection.generation import Generation
 from warmer.collection.ids import to_id, to_path
 from warmer.errors import WarmerError, check_choice
+from warmer.features.masks import AUTO, load_masked
+from warmer.features.picture import Mask
 
 
 class Collection:
@@ -52,6 +54,26 @@ class Collection:
     def source(self) -> Path | None:
         """The folder of images, or ``None`` if the collection was made from vectors."""
         return self._state.source
+
+    @property
+    def masks(self) -> str | None:
+        """The folder of masks, ``"auto"``, or ``None`` if the images are described whole."""
+        return self._state.masks
+
+    @property
+    def without_mask(self) -> list[str]:
+        """The items for which the folder of masks has no file. They are described whole."""
+        return [] if self.masks in (None, AUTO) else catalogue.read_unmasked(self.path)
+
+    def is_current(self) -> bool:
+        """Whether this is still the latest state. If not, open the collection again."""
+        return catalogue.read_state(self.path) == self._state
+
+    def mask(self, id: str) -> Mask | None:
+        """An item's ``(H, W)`` mask at its image's full size, or ``None`` if it has none."""
+        number = int(self.generation.numbers[self.row(id)])
+        source = self.masks and masking.locate(self.masks, catalogue.read_mask(self.path, number))
+        return load_masked(self.file(id), source)[1] if source else None
 
     def vectors(self, feature: str) -> tuple[list[str], NDArray[np.float32]]:
         """The ids, and their ``(n, d)`` vectors before any reduction, mapped read-only."""

@@ -1,6 +1,6 @@
 """Getting a vector for every file and feature, while computing none of them twice."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 
 import numpy as np
@@ -8,63 +8,74 @@ from numpy.typing import NDArray
 
 from warmer import parallel, progress
 from warmer.collection.catalogue import Record
-from warmer.collection.identity import Found
+from warmer.collection.identity import Found, content
 from warmer.collection.ids import to_path
 from warmer.collection.journal import Entry, Journal
+from warmer.collection.masking import locate
 from warmer.collection.writer import Supply, Writer
 from warmer.errors import WarmerError
-from warmer.features.picture import Picture, load_pixels
-from warmer.features.registry import PRIORS, VERSIONS, feature
+from warmer.features.masks import load_masked
+from warmer.features.picture import WORKING_SIDE, Picture
+from warmer.features.registry import PRIORS, VERSIONS, feature, vectors
 from warmer.maps.rows import chunks
 
 _FILES_PER_BATCH = 32
+
+Waiting = dict[str, dict[bytes, Picture]]
+"""For each network, the pictures that it has yet to see, by content."""
 
 
 class Extraction:
     """The vectors of one run: from the previous generation, from the journal, or newly computed."""
 
-    def __init__(self, writer: Writer, features: list[str]) -> None:
-        self._features = features
-        self._journal = Journal(writer.derived / "journal.sqlite")
+    def __init__(self, writer: Writer, features: list[str], models: Mapping[str, str]) -> None:
+        self._features, self._models = features, models
+        self._journal = Journal(writer.derived / "journal.sqlite", models)
         spaces = writer.previous.spaces if writer.previous else {}
         self._spaces = {
-            name: spaces[name]
+            name: space
             for name in features
-            if name in spaces and spaces[name].recipe.version == VERSIONS[name]
+            if (space := spaces.get(name))
+            and (space.recipe.version, space.recipe.model) == (VERSIONS[name], models.get(name))
         }
-        self._rows: dict[bytes | None, int] = {}
+        self._rows: dict[bytes, int] = {}
         if writer.previous:
             rows = writer.previous.rows_of(record.number for record in writer.known).tolist()
             pairs = zip(writer.known, rows, strict=True)
-            self._rows = {record.digest: row for record, row in pairs if row >= 0}
+            self._rows = {content(record): row for record, row in pairs if row >= 0}
         self.same_features = list(self._spaces) == list(spaces) == features
         """Whether the previous generation has just these features, in their present versions."""
 
-    def compute(self, source: Path, found: list[Found]) -> dict[str, str]:
+    def compute(self, source: Path, masks: str | None, found: list[Found]) -> dict[str, str]:
         """Journal the vectors that are missing. Returns the reason for each unreadable file."""
-        done = {name: self._journal.digests(name) for name in self._features}
-        unstored = [name for name in self._features if name not in self._spaces]
-        jobs = []
-        for item in found:
-            names = unstored if item.digest in self._rows else self._features
-            if missing := [name for name in names if item.digest not in done[name]]:
-                jobs.append((item, missing))
+        jobs = list(self._missing(found))
         skipped: dict[str, str] = {}
 
-        def describe(rows: slice) -> tuple[list[Entry], int]:
+        def describe(rows: slice) -> tuple[list[Entry], Waiting, int]:
             entries: list[Entry] = []
+            waiting: Waiting = {}
             for item, names in jobs[rows]:
                 path = source / to_path(item.id)
                 try:
-                    picture = Picture.of(load_pixels(path))
+                    pixels, mask = load_masked(path, locate(masks, item.mask))
                 except WarmerError as error:
                     skipped[item.id] = _reason(error, path)
                     continue
-                entries += [(name, item.digest, feature(name).vector(picture)) for name in names]
-            return entries, len(jobs[rows])
+                picture, key = Picture.of(pixels, mask, longest=WORKING_SIDE), content(item)
+                for name in names:
+                    if name in self._models:
+                        waiting.setdefault(name, {})[key] = picture
+                    else:
+                        entries.append((name, key, feature(name).vector(picture)))
+            return entries, waiting, len(jobs[rows])
 
+        batches = chunks(len(jobs), _FILES_PER_BATCH)
         with progress.task("Describing images", len(jobs)) as advance:
-            for entries, count in parallel.imap(describe, chunks(len(jobs), _FILES_PER_BATCH)):
+            for entries, waiting, count in parallel.imap(describe, batches):
+                # A network spreads over the cores or the GPU by itself, so it runs in this thread.
+                for name, pictures in waiting.items():
+                    batch = vectors(name, list(pictures.values()), self._models[name])
+                    entries += [(name, *pair) for pair in zip(pictures, batch, strict=True)]
                 self._journal.add(entries)
                 advance(count)
         return skipped
@@ -75,8 +86,9 @@ class Extraction:
             Supply(
                 name,
                 self._blocks(name, records),
-                whiten=True,
+                whiten=name not in self._models,
                 version=VERSIONS[name],
+                model=self._models.get(name),
                 prior=PRIORS.get(name, 1),
                 previous=self._spaces.get(name),
             )
@@ -87,16 +99,22 @@ class Extraction:
         """Drop the journal, once its vectors are published."""
         self._journal.delete()
 
+    def _missing(self, found: list[Found]) -> Iterator[tuple[Found, list[str]]]:
+        done = {name: self._journal.contents(name) for name in self._features}
+        unstored = [name for name in self._features if name not in self._spaces]
+        for item in found:
+            key = content(item)
+            names = unstored if key in self._rows else self._features
+            if missing := [name for name in names if key not in done[name]]:
+                yield item, missing
+
     def _blocks(self, name: str, records: list[Record]) -> Iterator[NDArray[np.float32]]:
         stored = self._rows if name in self._spaces else {}
         for rows in chunks(len(records)):
-            digests = [record.digest for record in records[rows]]
-            new = iter(self._journal.read(name, (d for d in digests if d not in stored)))
+            keys = list(map(content, records[rows]))
+            new = iter(self._journal.read(name, (key for key in keys if key not in stored)))
             yield np.array(
-                [
-                    self._spaces[name].vectors[stored[d]] if d in stored else next(new)
-                    for d in digests
-                ]
+                [self._spaces[name].vectors[stored[k]] if k in stored else next(new) for k in keys]
             )
 
 

@@ -6,7 +6,7 @@
 
 import json
 from collections.abc import Iterable
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, fields
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -15,6 +15,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from warmer.collection.projection import Projection
+from warmer.maps.cells import Cells
 from warmer.maps.level import Level
 from warmer.media.output import whole_file
 
@@ -35,6 +36,10 @@ class Recipe:
     """Of the map's levels."""
     slack: int
     """How many more items may come, go or change before projection and map are fitted again."""
+    cells: int = 0
+    """How many cells its index has. A small collection has none."""
+    model: str | None = None
+    """The name or folder of the network that made the vectors."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,6 +54,7 @@ class Space:
     """The projected vectors, ``(n, k)``."""
     levels: tuple[Level, ...]
     """The map of the points, from coarse to fine."""
+    cells: Cells | None
 
 
 class Generation:
@@ -101,13 +107,17 @@ def write_rows(
     return _mapped(file)
 
 
-def write_model(folder: Path, projection: Projection, levels: tuple[Level, ...]) -> None:
+def write_model(
+    folder: Path, projection: Projection, levels: tuple[Level, ...], cells: Cells | None
+) -> None:
     """Write what a space holds besides its vectors and points."""
     _write(folder / "projection.npy", np.vstack([projection.mean, projection.basis.T]))
     _write(folder / "units.npy", np.stack([level.units for level in levels]))
     _write(folder / "labels.npy", np.concatenate([level.labels for level in levels], axis=None))
     codebooks = [level.codebook.reshape(level.side**2, -1) for level in levels]
     _write(folder / "codebooks.npy", np.concatenate(codebooks))
+    for name, array in vars(cells).items() if cells else ():
+        _write(folder / f"cells.{name}.npy", array)
 
 
 def _read_space(folder: Path, recipe: Recipe) -> Space:
@@ -124,7 +134,9 @@ def _read_space(folder: Path, recipe: Recipe) -> Space:
         )
     )
     vectors, points = _mapped(folder / "vectors.npy"), _mapped(folder / "points.npy")
-    return Space(recipe, vectors, Projection(affine[0], affine[1:].T), points, levels)
+    parts = (_mapped(folder / f"cells.{part.name}.npy") for part in fields(Cells))
+    cells = Cells(*parts) if recipe.cells else None
+    return Space(recipe, vectors, Projection(affine[0], affine[1:].T), points, levels, cells)
 
 
 def _mapped(file: Path) -> NDArray[Any]:

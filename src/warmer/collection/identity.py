@@ -16,6 +16,14 @@ class Found(NamedTuple):
     kind: str
     digest: bytes | None = None
     stamp: str | None = None
+    mask: str | None = None
+    mask_digest: bytes | None = None
+    mask_stamp: str | None = None
+
+
+def content(item: Found | Record) -> bytes:
+    """What an item's vectors depend on: its picture and its mask."""
+    return (item.digest or b"") + (item.mask_digest or b"")
 
 
 @dataclass(frozen=True)
@@ -49,8 +57,7 @@ def identify(found: list[Found], known: list[Record]) -> list[Record]:
         unclaimed = [record for record in unclaimed if record.number not in claimed]
     fresh = count(max((record.number for record in known), default=0) + 1)
     return [
-        Record(numbers.get(id) or next(fresh), id, kind, None, digest, stamp)
-        for id, kind, digest, stamp in found
+        Record(numbers.get(id) or next(fresh), id, kind, None, *rest) for id, kind, *rest in found
     ]
 
 
@@ -63,7 +70,7 @@ def compare(records: list[Record], known: list[Record]) -> tuple[Changes, list[R
         old = before.pop(record.number, None)
         if old is None:
             added += 1
-        elif old.digest != record.digest:
+        elif content(old) != content(record):
             changed += 1
         elif old.id != record.id:
             renamed += 1

@@ -1,17 +1,19 @@
 """Making a collection from a folder of images, or bringing it up to date."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from os import PathLike
 from pathlib import Path
 
+from warmer.collection import catalogue, masking
 from warmer.collection.catalogue import State
 from warmer.collection.collection import Collection
 from warmer.collection.extraction import Extraction
 from warmer.collection.identity import Changes, Found, compare, identify
 from warmer.collection.scanning import fingerprint, scan
 from warmer.collection.writer import Writer, writing
-from warmer.errors import WarmerError
-from warmer.features.registry import expand
+from warmer.errors import WarmerError, check_choice
+from warmer.features.masks import AUTO
+from warmer.features.registry import CLASSIC, MODELS, OF_MASKS, expand
 
 
 def index(
@@ -19,17 +21,23 @@ def index(
     *,
     into: str | PathLike[str] | None = None,
     features: Iterable[str] | None = None,
+    masks: str | PathLike[str] | None = None,
+    models: Mapping[str, str | PathLike[str]] | None = None,
 ) -> Collection:
     """Index the images under ``folder`` on all cores, and open the collection.
 
     ``into`` is the collection's folder, by default ``<folder's name>.warmer`` in the working
     directory. ``features`` lists features and groups; by default a new collection gets
-    ``classic`` and an old one keeps its own.
+    ``classic`` and an old one keeps its own, and ``"+dinov2"`` adds to those.
+
+    With ``masks``, features are taken inside each image's mask. It is a folder that mirrors the
+    images, ``"auto"`` to find the defects, or ``"none"``. ``models`` gives a network another name
+    on Hugging Face or a folder, as in ``{"dinov2": path}``. A collection remembers both.
 
     A later run describes only files whose content is new, and one that was interrupted goes on
     where it stopped. Files that cannot be read are listed in :attr:`Collection.skipped`.
     """
-    return update(folder, into=into, features=features)[0]
+    return update(folder, into=into, features=features, masks=masks, models=models)[0]
 
 
 def update(
@@ -37,18 +45,25 @@ def update(
     *,
     into: str | PathLike[str] | None = None,
     features: Iterable[str] | None = None,
+    masks: str | PathLike[str] | None = None,
+    models: Mapping[str, str | PathLike[str]] | None = None,
 ) -> tuple[Collection, Changes]:
     """:func:`index`, which also tells what it found changed."""
     source = Path(folder).resolve()
     target = Path(f"{Path(folder).name.strip('.') or source.name}.warmer" if into is None else into)
-    wanted = None if features is None else expand(features)
-    stamps, out_of_reach = scan(source)
+    last = catalogue.read_state(target) if (target / catalogue.FILE).is_file() else None
+    masks = masking.choose(masks, last.masks if last else None, source)
+    names = _choose_features(features, masks, last)
+    networks = _choose_models(models or {}, names, last)
+    stamps, skipped = scan(source, without=Path(masks) if masks and masks != AUTO else None)
     with writing(target) as writer:
-        found, unopened = fingerprint(source, stamps, writer.known)
+        hashed = {r.id: (r.stamp, r.digest) for r in writer.known if r.present}
+        digests, unopened = fingerprint(source, stamps, hashed)
+        found = [Found(id, "image", digests[id], stamps[id]) for id in stamps if id in digests]
         _check_source(writer, source, found)
-        names = wanted or (writer.state.features if writer.state else expand("classic"))
-        extraction = Extraction(writer, names)
-        skipped = out_of_reach | unopened | extraction.compute(source, found)
+        found, unmasked = masking.attach(masks, found, writer.known)
+        extraction = Extraction(writer, names, networks)
+        skipped |= unopened | unmasked | extraction.compute(source, masks, found)
         records = identify([item for item in found if item.id not in skipped], writer.known)
         if not records:
             id, reason = min(skipped.items())
@@ -63,9 +78,36 @@ def update(
         else:
             turnover = changes.added + changes.changed + changes.removed
             generation = writer.build(records, extraction.supplies(records), turnover=turnover)
-        writer.publish(State(source, names, generation, skipped), changed)
+        writer.publish(State(source, names, generation, skipped, masks, networks), changed)
         extraction.finish()
         return Collection(target), changes
+
+
+def _choose_features(
+    features: Iterable[str] | None, masks: str | None, last: State | None
+) -> list[str]:
+    """The features of masks come and go with the masks, unless the features are listed."""
+    present = last.features if last and last.source else list(CLASSIC)
+    if not masks:
+        present = [name for name in present if name not in OF_MASKS] or list(CLASSIC)
+    elif not (last and last.masks):
+        present = [*present, *OF_MASKS]
+    names = present if features is None else expand(features, present)
+    if not masks and (idle := [name for name in names if name in OF_MASKS]):
+        raise WarmerError(f"{idle[0]!r} describes a mask. Give --masks a folder, or 'auto'.")
+    return names
+
+
+def _choose_models(
+    given: Mapping[str, str | PathLike[str]], features: list[str], last: State | None
+) -> dict[str, str]:
+    models = MODELS | (last.models if last else {})
+    for name, model in given.items():
+        check_choice("neural feature", name, MODELS)
+        if name not in features:
+            raise WarmerError(f"A model is given for {name!r}. Add it with --features +{name}.")
+        models[name] = str(Path(model).resolve() if Path(model).is_dir() else model)
+    return {name: models[name] for name in features if name in models}
 
 
 def _check_source(writer: Writer, source: Path, found: list[Found]) -> None:

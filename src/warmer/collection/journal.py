@@ -1,6 +1,6 @@
 """Vectors that are computed but not yet published, so that a killed run loses only seconds."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 import numpy as np
@@ -10,34 +10,37 @@ from warmer.collection.database import transaction
 from warmer.errors import WarmerError
 from warmer.features.registry import VERSIONS
 
-Entry = tuple[str, bytes | None, NDArray[np.floating]]
-"""A feature's name, the digest of a file, and the file's vector."""
+Entry = tuple[str, bytes, NDArray[np.floating]]
+"""A feature's name, an item's content, and the item's vector."""
 
 
 class Journal:
-    """Vectors by feature and content. Those of another version of a feature are not seen."""
+    """Vectors by feature and content. Those of another version or model are not seen."""
 
-    def __init__(self, file: Path) -> None:
-        self._file = file
+    def __init__(self, file: Path, models: Mapping[str, str]) -> None:
+        self._file, self._models = file, models
         try:
             self._prepare()
         except WarmerError:  # A damaged journal holds nothing that cannot be computed again.
             self.delete()
             self._prepare()
 
-    def digests(self, feature: str) -> set[bytes]:
+    def contents(self, feature: str) -> set[bytes]:
         """The contents that have a vector."""
         with transaction(self._file) as database:
             query = "SELECT digest FROM vectors WHERE feature = ?"
-            return {digest for (digest,) in database.execute(query, (_key(feature),))}
+            return {digest for (digest,) in database.execute(query, (self._key(feature),))}
 
     def add(self, entries: Iterable[Entry]) -> None:
-        rows = [(_key(name), digest, v.astype(np.float32).tobytes()) for name, digest, v in entries]
+        rows = [
+            (self._key(name), digest, v.astype(np.float32).tobytes()) for name, digest, v in entries
+        ]
         with transaction(self._file, write=True) as database:
             database.executemany("REPLACE INTO vectors VALUES (?, ?, ?)", rows)
 
-    def read(self, feature: str, digests: Iterable[bytes | None]) -> list[NDArray[np.float32]]:
-        query, key = "SELECT vector FROM vectors WHERE feature = ? AND digest = ?", _key(feature)
+    def read(self, feature: str, digests: Iterable[bytes]) -> list[NDArray[np.float32]]:
+        query = "SELECT vector FROM vectors WHERE feature = ? AND digest = ?"
+        key = self._key(feature)
         with transaction(self._file) as database:
             rows = (database.execute(query, (key, digest)).fetchone() for digest in digests)
             return [np.frombuffer(vector, np.float32) for (vector,) in rows]
@@ -52,6 +55,5 @@ class Journal:
                 "(feature TEXT, digest BLOB, vector BLOB, PRIMARY KEY (feature, digest))"
             )
 
-
-def _key(feature: str) -> str:
-    return f"{feature} {VERSIONS[feature]}"
+    def _key(self, feature: str) -> str:
+        return f"{feature} {VERSIONS[feature]} {self._models.get(feature)!a}"

@@ -3,25 +3,26 @@
 import hashlib
 import os
 import stat
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 
 from warmer import parallel, progress
 from warmer.collection import catalogue
-from warmer.collection.catalogue import Record
-from warmer.collection.identity import Found
 from warmer.collection.ids import to_id, to_path
 from warmer.errors import WarmerError
 from warmer.maps.rows import chunks
 from warmer.media.pictures import SUFFIXES
 
 
-def scan(source: Path) -> tuple[dict[str, str], dict[str, str]]:
-    """The stamp of every image under ``source``, and the reason for all that was out of reach."""
+def scan(source: Path, *, without: Path | None = None) -> tuple[dict[str, str], dict[str, str]]:
+    """The stamp of every image under ``source``, and the reason for all that was out of reach.
+
+    The folder ``without`` is passed over.
+    """
     if not source.is_dir():
         raise WarmerError(f"{source} is not a folder. Check its name, and that it is mounted.")
     stamps, skipped = {}, {}
-    for relative, status in _walk(source, "", [source]):
+    for relative, status in _walk(source, "", [source], without):
         if isinstance(status, OSError):
             skipped[to_id(relative)] = _reason(status)
         elif stat.S_ISREG(status.st_mode):
@@ -38,10 +39,13 @@ def scan(source: Path) -> tuple[dict[str, str], dict[str, str]]:
 
 
 def fingerprint(
-    source: Path, stamps: dict[str, str], known: list[Record]
-) -> tuple[list[Found], dict[str, str]]:
-    """Hash the files whose stamps changed. Returns those found, and the reasons for the rest."""
-    unchanged = {r.id: r.digest for r in known if r.present and r.stamp == stamps.get(r.id)}
+    source: Path, stamps: dict[str, str], known: Mapping[str, tuple[str | None, bytes | None]]
+) -> tuple[dict[str, bytes | None], dict[str, str]]:
+    """Each file's digest, and the reasons for those that cannot be opened.
+
+    A file is read only if its stamp is not the one that ``known`` has beside its digest.
+    """
+    unchanged = {id: digest for id, (stamp, digest) in known.items() if stamp == stamps.get(id)}
     pending = [id for id in stamps if id not in unchanged]
     skipped: dict[str, str] = {}
 
@@ -60,12 +64,11 @@ def fingerprint(
         for batch in parallel.imap(digest, chunks(len(pending), 64)):
             digests.update(batch)
             advance(len(batch))
-    found = [Found(id, "image", digests[id], stamps[id]) for id in stamps if id in digests]
-    return found, skipped
+    return digests, skipped
 
 
 def _walk(
-    folder: Path, prefix: str, roots: list[Path]
+    folder: Path, prefix: str, roots: list[Path], without: Path | None
 ) -> Iterator[tuple[str, os.stat_result | OSError]]:
     """Images in name order, passing over hidden names and collections.
 
@@ -77,7 +80,9 @@ def _walk(
     except OSError as error:
         yield prefix, error
         return
-    if any(entry.name == catalogue.FILE for entry in entries):
+    if any(entry.name == catalogue.FILE for entry in entries) or (
+        without and folder.resolve() == without
+    ):
         return
     for entry in entries:
         if entry.name.startswith("."):
@@ -85,7 +90,7 @@ def _walk(
         try:
             if entry.is_dir():
                 if not entry.is_symlink() or _claim(Path(entry).resolve(), roots):
-                    yield from _walk(Path(entry), f"{prefix}{entry.name}/", roots)
+                    yield from _walk(Path(entry), f"{prefix}{entry.name}/", roots, without)
             elif entry.name[entry.name.rfind(".") :].lower() in SUFFIXES:
                 yield prefix + entry.name, entry.stat()
         except OSError as error:

@@ -18,6 +18,7 @@ from warmer.collection.catalogue import Record, State
 from warmer.collection.generation import Generation, Recipe, Space
 from warmer.collection.projection import Projection
 from warmer.errors import WarmerError
+from warmer.maps.cells import FEWEST_ITEMS, partition, train_centres
 from warmer.maps.matching import place
 from warmer.maps.rows import chunks
 from warmer.maps.training import side_for, train
@@ -36,6 +37,7 @@ class Supply:
     """Consecutive rows, ``(rows, d)`` each."""
     whiten: bool
     version: int = 0
+    model: str | None = None
     prior: float = 1
     previous: Space | None = None
     """A space whose projection and map may be kept."""
@@ -121,6 +123,10 @@ def _build_space(folder: Path, supply: Supply, count: int, turnover: int) -> Rec
         codebooks, slack = [level.codebook for level in kept.levels], kept.recipe.slack - turnover
     else:
         codebooks, slack = train(points, side_for(count), seed=0), int(_SLACK * count)
-    generation.write_model(folder, projection, place(codebooks, points))
-    sides = [len(codebook) for codebook in codebooks]
-    return Recipe(supply.name, supply.version, supply.prior, sides, slack)
+    cells = None
+    if count > FEWEST_ITEMS:
+        centres = kept.cells.centres if kept and kept.cells else train_centres(codebooks, points)
+        cells = partition(centres, points)
+    generation.write_model(folder, projection, place(codebooks, points, cells), cells)
+    sides, cell_count = list(map(len, codebooks)), len(cells.centres) if cells else 0
+    return Recipe(supply.name, supply.version, supply.prior, sides, slack, cell_count, supply.model)

@@ -9,6 +9,8 @@ from warmer.features.hue import hue_and_extremes
 from warmer.features.picture import Picture, Pixels
 from warmer.jit import kernel
 
+Bins = NDArray[np.uint16]
+
 _WINDOW = 8
 # Five subspaces, from grey to vivid. Each has its least max − min, its number of hue and of
 # lightness levels, and its first bin.
@@ -33,11 +35,18 @@ def _shares(picture: Picture) -> NDArray[np.float64]:
     step = 2 ** max(0, math.floor(math.log2(picture.grey.size) / 2 - 7.5))
     step = min(step, min(picture.grey.shape) // _WINDOW)
     hue, high, low = hue_and_extremes(picture.rgb[::step, ::step])
-    colours = np.empty(hue.shape, np.uint8)
+    colours = np.empty(hue.shape, np.uint16)
     _quantise(hue.ravel(), high.ravel(), low.ravel(), colours.ravel())
-    counts = np.zeros((_WINDOW, 256), np.int32)
-    _count_windows(colours, counts)
-    return np.asarray(counts.sum(0) / math.prod(side - _WINDOW + 1 for side in colours.shape))
+    counts = np.zeros((_WINDOW, 257), np.int32)
+    if picture.region is None:
+        _count_windows(colours, counts)
+        windows = math.prod(side - _WINDOW + 1 for side in colours.shape)
+    else:  # Only pixels within the mask have a colour, and only windows that hold one count.
+        inside, touched = picture.region.mask[::step, ::step], np.zeros_like(counts)
+        _count_windows(np.where(inside, colours, np.uint16(256)), counts)
+        _count_windows(inside.astype(np.uint16), touched)
+        windows = max(touched[:, 1].sum(), 1)
+    return np.asarray(counts.sum(0)[:256] / windows)
 
 
 def _tables() -> tuple[Pixels, Pixels, Pixels]:
@@ -56,24 +65,24 @@ _SPACE, _BY_LIGHT, _BY_HUE = _tables()
 
 @kernel
 def _quantise(
-    hue: NDArray[np.int16], high: NDArray[np.int16], low: NDArray[np.int16], colours: Pixels
+    hue: NDArray[np.int16], high: NDArray[np.int16], low: NDArray[np.int16], colours: Bins
 ) -> None:
     for i in range(len(colours)):
         colours[i] = _BY_LIGHT[high[i], low[i]] + _BY_HUE[_SPACE[high[i], low[i]], hue[i]]
 
 
 @kernel
-def _count_windows(colours: Pixels, counts: NDArray[np.int32]) -> None:
+def _count_windows(colours: Bins, counts: NDArray[np.int32]) -> None:
     """Count the windows that hold each colour, in eight tallies that need not wait for each other.
 
     In a strip one window high, a pixel lies in a run of eight windows. Only the part of that run
     beyond the colour's last one is new, so a window costs 8 visits in place of 64.
     """
     height, width = colours.shape
-    covered = np.empty(256, np.int32)
+    covered = np.empty(257, np.int32)
     for top in range(height - _WINDOW + 1):
         strip = colours[top : top + _WINDOW]
-        for index in range(256):
+        for index in range(257):
             covered[index] = 0
         for x in range(width):
             start, stop = x - _WINDOW + 1, min(x, width - _WINDOW) + 1

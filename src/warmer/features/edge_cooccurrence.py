@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from warmer.features.pairs import count_pairs
-from warmer.features.picture import Picture, Pixels
+from warmer.features.picture import Mask, Picture, Pixels
 from warmer.jit import kernel
 
 _OFFSETS = np.array([(0, 2), (2, 0)])
@@ -20,17 +20,19 @@ def descriptor(picture: Picture) -> NDArray[np.float64]:
     Direction ``k`` brightens towards ``45 * k`` degrees anticlockwise from the x axis. The second
     pixel lies to the right of the first, or below it.
     """
-    return _shares(picture.grey)
+    return _shares(picture.grey, picture.near[0])
 
 
 def vector(picture: Picture) -> NDArray[np.floating]:
     """Square roots of the shares at full, half and quarter size."""
-    return np.ravel(np.sqrt([_shares(grey) for grey in picture.scales]))
+    return np.ravel(np.sqrt(list(map(_shares, picture.scales, picture.near))))
 
 
-def _shares(grey: Pixels) -> NDArray[np.float64]:
+def _shares(grey: Pixels, near: Mask | None) -> NDArray[np.float64]:
     directions = np.empty((grey.shape[0] - 2, grey.shape[1] - 2), np.uint8)
     _find_directions(grey, directions)
+    if near is not None:
+        directions[~near[1:-1, 1:-1]] = _NO_EDGE
     counts = count_pairs(directions, _OFFSETS, _NO_EDGE + 1).sum(0)[:_NO_EDGE, :_NO_EDGE]
     return np.ravel(counts / max(counts.sum(), 1))
 

@@ -19,9 +19,11 @@ def descriptor(picture: Picture) -> NDArray[np.float64]:
     Each is taken from the symmetric matrix of 32 levels, at full, half and quarter size, for the
     neighbours to the east, south-east, south and south-west.
     """
+    scales = zip(picture.scales, picture.near, strict=True)
     counts = np.concatenate(
-        [count_pairs(grey // (256 // _LEVELS), _OFFSETS, _LEVELS) for grey in picture.scales]
+        [count_pairs(grey // (256 // _LEVELS), _OFFSETS, _LEVELS, near) for grey, near in scales]
     )
+    counts[~counts.any((1, 2)), 0, 0] = 1  # A mask too small to hold a pair is flat.
     shares = (counts + counts.mT).reshape(len(counts), -1) / (2 * counts.sum((1, 2))[:, None])
     contrast, homogeneity, mean, square = (shares @ _WEIGHTS).T
     energy = np.sqrt((shares**2).sum(1))

@@ -8,7 +8,8 @@ from warmer.features.picture import Picture
 
 def descriptor(picture: Picture) -> NDArray[np.float64]:
     """The share of pixels at each of the 256 grey values."""
-    return np.bincount(picture.grey.ravel(), minlength=256) / picture.grey.size
+    grey = picture.inside(picture.grey)
+    return np.bincount(grey.ravel(), minlength=256) / grey.size
 
 
 def vector(picture: Picture) -> NDArray[np.floating]:

@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from warmer.features.picture import Picture, Pixels
+from warmer.features.picture import Mask, Picture, Pixels
 from warmer.jit import kernel
 
 # The 58 uniform patterns, which change at most twice around the circle, get a bin each in
@@ -16,9 +16,9 @@ _BINS = np.where(_UNIFORM, np.cumsum(_UNIFORM) - 1, 58)
 def descriptor(picture: Picture) -> NDArray[np.float64]:
     """The shares of 59 patterns at full, half and quarter size, ``(3, 59)`` flattened."""
     counts = np.zeros((len(picture.scales), 59), np.int64)
-    for grey, histogram in zip(picture.scales, counts, strict=True):
-        _count_patterns(grey, histogram)
-    return np.ravel(counts / counts.sum(1, keepdims=True))
+    for grey, near, histogram in zip(picture.scales, picture.near, counts, strict=True):
+        _count_patterns(grey, np.ones(grey.shape, bool) if near is None else near, histogram)
+    return np.ravel(counts / np.maximum(counts.sum(1, keepdims=True), 1))
 
 
 def vector(picture: Picture) -> NDArray[np.floating]:
@@ -27,7 +27,7 @@ def vector(picture: Picture) -> NDArray[np.floating]:
 
 
 @kernel
-def _count_patterns(grey: Pixels, counts: NDArray[np.int64]) -> None:
+def _count_patterns(grey: Pixels, where: Mask, counts: NDArray[np.int64]) -> None:
     """Bits run clockwise from the upper left neighbour."""
     patterns = np.empty(grey.shape[1] - 2, np.uint8)
     for y in range(1, len(grey) - 1):
@@ -46,4 +46,4 @@ def _count_patterns(grey: Pixels, counts: NDArray[np.int64]) -> None:
                 | (row[x] >= centre) << 7
             )
         for x in range(len(patterns)):
-            counts[_BINS[patterns[x]]] += 1
+            counts[_BINS[patterns[x]]] += where[y, x + 1]

@@ -3,12 +3,19 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from warmer.features.picture import Pixels
+from warmer.features.picture import Mask, Pixels
 from warmer.jit import kernel
 
 
-def count_pairs(codes: Pixels, offsets: NDArray[np.int64], levels: int) -> NDArray[np.int32]:
-    """How often code ``i`` has code ``j`` at each ``(down, right)`` offset, ``(offsets, i, j)``."""
+def count_pairs(
+    codes: Pixels, offsets: NDArray[np.int64], levels: int, where: Mask | None = None
+) -> NDArray[np.int32]:
+    """How often code ``i`` has code ``j`` at each ``(down, right)`` offset, ``(offsets, i, j)``.
+
+    Both pixels must lie in ``where``, if that is given.
+    """
+    if where is not None:
+        return count_pairs(np.where(where, codes, levels), offsets, levels + 1)[:, :-1, :-1]
     counts = np.zeros((len(offsets), levels, levels), np.int32)
     _count(codes, offsets, counts)
     return counts

@@ -1,15 +1,15 @@
 """What a feature is, and which ones there are."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from importlib import import_module
-from os import PathLike
 from typing import Protocol, cast
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import NDArray
 
 from warmer.errors import WarmerError, check_choice
-from warmer.features.picture import Picture, load_pixels
+from warmer.features.masks import load_mask
+from warmer.features.picture import ImageSource, Picture, load_pixels
 
 
 class Feature(Protocol):
@@ -22,46 +22,83 @@ class Feature(Protocol):
         """The form that searches use, in which Euclidean distance is meaningful, ``(d,)``."""
 
 
+class Network(Protocol):
+    """A module of this package that describes pictures with a pretrained model."""
+
+    def embed(self, pictures: Sequence[Picture], model: str) -> NDArray[np.float32]:
+        """The vectors of a batch, ``(n, d)``. ``model`` is a name on Hugging Face, or a folder."""
+
+
+CLASSIC = (
+    "scalable_color",
+    "color_layout",
+    "color_structure",
+    "edge_histogram",
+    "homogeneous_texture",
+    "grey_histogram",
+    "glcm",
+    "lbp",
+    "edge_cooccurrence",
+)
+OF_MASKS = ("shape", "contour_cooccurrence", "extent")
+"""The features that describe a mask. They join a collection when it gets masks."""
+MODELS = {"dinov2": "facebook/dinov2-small", "siglip": "google/siglip-base-patch16-224"}
+"""The features that are networks, each with its usual model."""
+GROUPS = {"classic": CLASSIC}
 # Each feature's module, and the version of its vectors. Raise the version when they change, and
 # collections compute them again.
-VERSIONS = {
-    "scalable_color": 1,
-    "color_layout": 1,
-    "color_structure": 1,
-    "edge_histogram": 1,
-    "homogeneous_texture": 1,
-    "grey_histogram": 1,
-    "glcm": 1,
-    "lbp": 1,
-    "edge_cooccurrence": 1,
-}
-# How much a feature counts before there are marks, where that is not 1. These three histograms say
+VERSIONS = dict.fromkeys([*CLASSIC, *OF_MASKS, *MODELS], 1)
+# How much a feature counts before there are marks, where that is not 1. The three histograms say
 # much the same, and of a grey picture only how bright it is, so they share one vote.
-PRIORS = dict.fromkeys(["scalable_color", "color_structure", "grey_histogram"], 1 / 3)
-GROUPS = {"classic": tuple(VERSIONS)}
+PRIORS = {
+    **dict.fromkeys(["scalable_color", "color_structure", "grey_histogram"], 1 / 3),
+    **dict.fromkeys(OF_MASKS, 3),
+    **dict.fromkeys(MODELS, 50),
+}
 
 
 def feature(name: str) -> Feature:
     """Import a feature. None is loaded before it is needed, as each brings its compiler."""
-    check_choice("feature", name, VERSIONS)
     return cast(Feature, import_module(f"warmer.features.{name}"))
 
 
-def expand(names: str | Iterable[str]) -> list[str]:
-    """The features that a list of features and groups stands for, each once."""
+def vectors(name: str, pictures: Sequence[Picture], model: str | None) -> NDArray[np.float32]:
+    """Any feature's ``(n, d)`` vectors. A network needs its ``model``, and the others ``None``."""
+    if model is None:
+        return np.array(list(map(feature(name).vector, pictures)), np.float32)
+    return cast(Network, feature(name)).embed(pictures, model)
+
+
+def expand(names: str | Iterable[str], present: Sequence[str] = CLASSIC) -> list[str]:
+    """The features that a list of features and groups stands for, each once.
+
+    A name after ``+`` comes on top of the ``present`` ones.
+    """
     features: list[str] = []
-    for name in [names] if isinstance(names, str) else names:
+    for given in [names] if isinstance(names, str) else names:
+        name = str(given).removeprefix("+")
         check_choice("feature", name, [*GROUPS, *VERSIONS])
-        features += GROUPS.get(name, [name])
+        features += [*(present if name != given else ()), *GROUPS.get(name, [name])]
     if not features:
         raise WarmerError("The list of features is empty. Name one, or leave it out for 'classic'.")
     return list(dict.fromkeys(features))
 
 
-def describe(image: str | PathLike[str] | ArrayLike, name: str) -> NDArray[np.number]:
+def describe(
+    image: ImageSource, name: str, *, mask: ImageSource | None = None
+) -> NDArray[np.number]:
     """One raw descriptor of an image file or array, taken at the image's full size.
+
+    With ``mask``, which is a file, an array or ``"auto"``, it is taken inside that.
 
     >>> describe(np.zeros((80, 80), np.uint8), "edge_histogram").shape
     (80,)
     """
-    return feature(name).descriptor(Picture.of(load_pixels(image, longest=None)))
+    check_choice("feature", name, VERSIONS)
+    if mask is None and name in OF_MASKS:
+        raise WarmerError(f"{name!r} describes a mask. Pass one as mask=, or mask='auto'.")
+    pixels = load_pixels(image, longest=None)
+    picture = Picture.of(pixels, None if mask is None else load_mask(mask, pixels))
+    if name in MODELS:
+        return np.ravel(vectors(name, [picture], MODELS[name]))
+    return feature(name).descriptor(picture)

@@ -27,7 +27,7 @@ def vector(picture: Picture) -> NDArray[np.floating]:
 
 def _shares(picture: Picture) -> NDArray[np.float64]:
     counts = np.zeros(256, np.int64)
-    hue, high, low = hue_and_extremes(picture.rgb).reshape(3, -1)
+    hue, high, low = hue_and_extremes(picture.inside(picture.rgb)).reshape(3, -1)
     _count_colours(hue, high, low, counts)
     return counts / len(hue)
 

@@ -6,6 +6,7 @@ from itertools import pairwise
 import numpy as np
 from numpy.typing import NDArray
 
+from warmer.maps.cells import Cells
 from warmer.maps.level import Level
 from warmer.maps.rows import chunks
 
@@ -51,8 +52,11 @@ class Matcher:
         return units
 
 
-def descend(codebooks: Sequence[Floats], items: Floats) -> Indices:
-    """Each item's best-matching unit on each level, ``(levels, n)``, in bounded memory."""
+def descend(codebooks: Sequence[Floats], items: Floats, upper: Indices | None = None) -> Indices:
+    """Each item's best-matching unit on each level, ``(levels, n)``, in bounded memory.
+
+    ``upper`` gives the units on the first few levels, where those are settled.
+    """
     # Distances by dot products lose their precision far from the origin.
     centre = codebooks[0].mean((0, 1))
     centred = [codebook - centre for codebook in codebooks]
@@ -61,16 +65,25 @@ def descend(codebooks: Sequence[Floats], items: Floats) -> Indices:
         chunk = items[rows] - centre
         parents, parent_side = np.zeros(len(chunk), np.int32), 1
         for depth, codebook in enumerate(centred):
-            parents = Matcher(chunk, parents, parent_side, len(codebook)).units(codebook)
+            if upper is not None and depth < len(upper):
+                parents = upper[depth, rows]
+            else:
+                parents = Matcher(chunk, parents, parent_side, len(codebook)).units(codebook)
             units[depth, rows], parent_side = parents, len(codebook)
     return units
 
 
-def place(codebooks: Sequence[Floats], items: Floats) -> tuple[Level, ...]:
-    """Put ``(n, d)`` items on trained levels, and give every unit its label."""
+def place(
+    codebooks: Sequence[Floats], items: Floats, cells: Cells | None = None
+) -> tuple[Level, ...]:
+    """Put ``(n, d)`` items on trained levels, and give every unit its label.
+
+    The items of a cell go down together as far as the last level, so that a cluster stays whole.
+    """
+    upper = descend(codebooks[:-1], cells.centres)[:, cells.of_item] if cells else None
     return tuple(
         Level(codebook, units, _labels(codebook, items, units))
-        for codebook, units in zip(codebooks, descend(codebooks, items), strict=True)
+        for codebook, units in zip(codebooks, descend(codebooks, items, upper), strict=True)
     )
 
 

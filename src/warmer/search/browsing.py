@@ -1,14 +1,13 @@
 """What to show while nothing is known to be wanted: a varied tour of the collection."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 from numpy.typing import NDArray
 
 from warmer.collection.generation import Space
 from warmer.search.feedback import Feedback
-
-Rows = NDArray[np.int64]
+from warmer.search.shortlist import Rows, distinct
 
 _MOST_CANDIDATES = 2000
 _MOST_REMEMBERED = 1000
@@ -21,15 +20,11 @@ def browse(
 
     Among equals the next is the one least like anything seen, which leads away from rejected items.
     """
-    past = np.hstack([np.vstack([feedback.points(s), s.points[seen]]) for s in spaces])
+    recent = seen[-_MOST_REMEMBERED:]
+    past = np.hstack([np.vstack([feedback.points(s), s.points[recent]]) for s in spaces])
     past = past[-_MOST_REMEMBERED:]
-    labels = [
-        np.unique(np.concatenate([space.levels[depth].labels for space in spaces], axis=None))
-        for depth in range(min(len(space.levels) for space in spaces))
-    ]
     left, page = eligible.copy(), np.empty(0, np.int64)
-    for tier in [*labels, np.arange(len(left))]:
-        candidates = tier[left[tier]]
+    for candidates in _tiers(spaces, left):
         candidates = candidates[:: max(1, len(candidates) // max(_MOST_CANDIDATES, count))]
         points = np.hstack([space.points[candidates] for space in spaces])
         picks = _farthest_first(points, past, min(count - len(page), len(candidates)))
@@ -38,6 +33,14 @@ def browse(
             break
         left[page] = False
     return page
+
+
+def _tiers(spaces: Sequence[Space], left: NDArray[np.bool_]) -> Iterator[Rows]:
+    """Each level's labels and then all items, as far as they are ``left`` when their turn comes."""
+    for levels in zip(*(space.levels for space in spaces), strict=False):
+        labels = distinct(level.labels.ravel() for level in levels)
+        yield labels[left[labels]]
+    yield np.flatnonzero(left)
 
 
 def _farthest_first(points: NDArray[np.float32], past: NDArray[np.float32], count: int) -> Rows:

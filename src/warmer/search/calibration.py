@@ -1,5 +1,7 @@
 """From a score to a probability, by a logistic fit to the marks given so far."""
 
+from dataclasses import dataclass
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -11,6 +13,35 @@ Vector = NDArray[np.float64]
 _PRIOR_MEAN = np.array([-1.5, 7.0])
 _PRIOR_PRECISION = np.diag([1.0, 0.25])
 _STEPS = 30
+
+
+@dataclass(frozen=True)
+class Remaining:
+    """What a search has yet to find."""
+
+    expected: float
+    """The expected number of relevant items that have not been shown."""
+    probability: float
+    """The chance that there is any."""
+
+
+@dataclass(frozen=True, eq=False)
+class TrackRecord:
+    """The marks so far, oldest first, and the score that each gets from the others."""
+
+    held_out: Vector
+    targets: Vector
+
+
+def chances(scores: Vector, ranks: Vector, record: TrackRecord) -> Vector:
+    """The probability that each item is relevant."""
+    return probabilities(scores, record.held_out, record.targets)
+
+
+def remaining(scores: Vector, stands_for: Vector, record: TrackRecord) -> Remaining:
+    """What is left among items of falling ``scores``, each of which stands for some number."""
+    expected = float(stands_for @ chances(scores, np.cumsum(stands_for), record))
+    return Remaining(expected, float(-np.expm1(-expected)))
 
 
 def probabilities(scores: Vector, held_out: Vector, targets: Vector) -> Vector:

@@ -16,8 +16,9 @@ from warmer.collection.collection import Collection
 from warmer.errors import WarmerError, check_choice
 from warmer.search.baselines import BASELINES, Baseline, Floats, joined_vectors
 from warmer.search.labels import folder_labels
+from warmer.search.order import highest
 from warmer.search.rankers import RANKERS
-from warmer.search.search import Search, highest
+from warmer.search.search import Search
 
 METHODS = (*RANKERS, *BASELINES)
 

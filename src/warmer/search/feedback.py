@@ -7,32 +7,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from warmer.collection.generation import Generation, Space
-from warmer.errors import WarmerError
-from warmer.features.picture import Picture, Pixels
-from warmer.features.registry import VERSIONS, feature
 from warmer.maps.matching import descend
+from warmer.search.examples import Outsider
+from warmer.search.words import Words
 
 Mark = Literal["relevant", "partial", "irrelevant"]
-
-
-@dataclass(frozen=True, eq=False)
-class Outsider:
-    """An example from outside the collection. Its pixels are kept, so it outlives its file."""
-
-    pixels: Pixels
-    _points: dict[Space, NDArray[np.float32]] = field(default_factory=dict, repr=False)
-
-    def point(self, space: Space) -> NDArray[np.float32]:
-        """Where it lies in a feature's space, ``(k,)``."""
-        if space not in self._points:
-            name = space.recipe.name
-            if VERSIONS.get(name) != space.recipe.version:
-                raise WarmerError(
-                    f"Another version of warmer computed {name!r}. Index the folder again."
-                )
-            vector = feature(name).vector(Picture.of(self.pixels)).astype(np.float32)
-            self._points[space] = space.projection(vector[None])[0]
-        return self._points[space]
 
 
 @dataclass
@@ -45,6 +24,7 @@ class Transcript:
     seen: dict[int, Mark | None] = field(default_factory=dict)
     """All that was shown or marked, oldest first."""
     outsiders: dict[Outsider, Mark] = field(default_factory=dict)
+    text: str | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,17 +35,31 @@ class Feedback:
     rows: NDArray[np.int64]
     targets: NDArray[np.float64]
     """How relevant each is, from 0 to 1, ``(m,)``."""
+    words: Words | None = None
 
     @classmethod
-    def of(cls, transcript: Transcript, generation: Generation) -> Self:
+    def of(cls, transcript: Transcript, generation: Generation, words: Words | None) -> Self:
         """Leave out items that are gone, and turn marks into numbers."""
-        pairs = zip(generation.rows_of(transcript.seen), transcript.seen.values(), strict=True)
+        rows = generation.rows_of(transcript.seen).tolist()
+        pairs = zip(rows, transcript.seen.values(), strict=True)
         marked = {row: mark for row, mark in pairs if mark and row >= 0}
         marks = [*transcript.outsiders.values(), *marked.values()]
         # Until a true hit turns up, near misses are the best there is to follow.
         worth = {"relevant": 1, "partial": 0.5 if "relevant" in marks else 1, "irrelevant": 0}
         targets = np.array([worth[mark] for mark in marks], np.float64)
-        return cls(list(transcript.outsiders), np.fromiter(marked, np.int64), targets)
+        return cls(list(transcript.outsiders), np.fromiter(marked, np.int64), targets, words)
+
+    @property
+    def has_lead(self) -> bool:
+        """Whether anything is known to be wanted."""
+        return self.words is not None or bool(self.targets.any())
+
+    def hints(self) -> NDArray[np.float64]:
+        """What the words alone would expect each mark to be, ``(m,)``."""
+        if self.words is None:
+            return np.zeros(len(self.targets))
+        outside = [self.words.hint(outsider) for outsider in self.outsiders]
+        return np.append(outside, self.words.hints[self.rows])
 
     def points(self, space: Space) -> NDArray[np.float32]:
         """``(m, k)``."""

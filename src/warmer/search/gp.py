@@ -5,7 +5,8 @@ The covariance of two items whose points in feature ``f`` are ``x`` and ``x′``
     c + Σ_f w_f · (exp(−‖x − x′‖) + x·x′)
 
 The first term follows local clusters and the second a trend through the whole space. The constant
-stands for the unknown share of relevant items, and the evidence chooses the weights.
+stands for the unknown share of relevant items, and the evidence chooses the weights. A text gives
+the prior mean, times a factor that the marks can lower.
 """
 
 from collections.abc import Sequence
@@ -16,54 +17,111 @@ from numpy.typing import NDArray
 
 from warmer import parallel
 from warmer.collection.generation import Space
+from warmer.maps.cells import Cells
 from warmer.maps.rows import chunks
-from warmer.search.calibration import probabilities
+from warmer.search.calibration import TrackRecord
 from warmer.search.evidence import fit_weights
 from warmer.search.feedback import Feedback
+from warmer.search.order import highest
+from warmer.search.shortlist import Guide
 
 Float = TypeVar("Float", np.float32, np.float64)
+Vector = NDArray[np.float64]
 
 _NOISE = 0.02
 _CONSTANT = 0.1
-# So many marks settle the weights; more would only cost cubic time. All marks are regressed.
+_DOUBT_OF_WORDS = 0.25  # The variance of the factor on a text's hints.
+# So many marks settle the weights; more would only cost cubic time.
 _MARKS_FOR_WEIGHTS = 160
-_BLOCK = 2**17  # Covariances computed at a time, so that they stay in the processor's cache.
+# Past the last of these sizes, the marks to regress are gathered in these steps.
+_ACTIVE = (280, 400)
+_GUIDING_MARKS = 16
+_BLOCK = 2**16  # Covariances computed at a time, so that they stay in the processor's cache.
 
 
 class GaussianProcess:
     """The posterior mean of relevance."""
 
     def __init__(self, spaces: Sequence[Space], feedback: Feedback) -> None:
-        self._spaces, self._targets = spaces, feedback.targets
-        self._marked = [feedback.points(space) for space in spaces]
-        exact = [points.astype(np.float64) for points in self._marked]
-        rest = _NOISE * np.eye(len(self._targets)) + _CONSTANT
+        self._spaces, self._words, self._targets = spaces, feedback.words, feedback.targets
+        self._points = [feedback.points(space) for space in spaces]
+        self._hints = feedback.hints()
+        everything = np.arange(len(self._targets))
 
-        few = _balanced(self._targets)
-        kernels = np.stack([kernel(points[few], points[few]) for points in exact])
+        few = np.sort(_balanced(self._targets))
+        kernels = np.stack(self._kernels(few))
         priors = np.array([space.recipe.prior for space in spaces], np.float64)
-        self.weights = fit_weights(kernels, rest[np.ix_(few, few)], self._targets[few], priors)
+        surprises = (self._targets - self._hints)[few]
+        self.weights = fit_weights(kernels, self._rest(few), surprises, priors)
 
-        terms = (w * kernel(points, points) for w, points in zip(self.weights, exact, strict=True))
-        precision = np.linalg.inv(sum(terms, rest))
-        self._alpha = precision @ self._targets
-        self._left_out = self._targets - self._alpha / precision.diagonal()
+        if len(few) < len(everything) <= _ACTIVE[-1]:
+            held_out = self._regress(everything, self._kernels(everything))
+        else:
+            held_out = self._regress(few, kernels)
+        # Of thousands of marks, most follow from the others. Those that do not are taken in.
+        for size in _ACTIVE if len(everything) > _ACTIVE[-1] else ():
+            errors = np.abs(held_out - self._targets)
+            errors[self._active] = np.inf
+            active = np.sort(highest(errors, size))
+            held_out = self._regress(active, self._kernels(active))
+        self.record = TrackRecord(held_out, self._targets)
+        """How well each mark follows from the others."""
 
-    def scores(self, rows: NDArray[np.int64]) -> NDArray[np.float64]:
+    def scores(self, rows: NDArray[np.int64]) -> Vector:
         """The expected mark of each item: near 1 for a relevant one, near 0 for another."""
-        blocks = chunks(len(rows), max(256, _BLOCK // (len(self._alpha) + 1)))
-        return np.concatenate([[], *parallel.each(self._posterior, (rows[b] for b in blocks))])
+        hints = np.zeros(len(rows)) if self._words is None else self._words.hints[rows]
+        return self._posterior([space.points for space in self._spaces], rows, hints)
 
-    def probabilities(self, rows: NDArray[np.int64]) -> NDArray[np.float64]:
-        """The chance that each item is relevant, from how well each mark follows from the rest."""
-        return probabilities(self.scores(rows), self._left_out, self._targets)
+    def guides(self, maps: Sequence[Cells]) -> list[Guide]:
+        """The trend at each cell, and the cell's likeness to the nearest of some relevant marks.
 
-    def _posterior(self, rows: NDArray[np.int64]) -> NDArray[np.float64]:
-        mean = np.full(len(rows), _CONSTANT * self._alpha.sum())
-        alpha = self._alpha.astype(np.float32)
-        for space, marked, weight in zip(self._spaces, self._marked, self.weights, strict=True):
-            mean += weight * (kernel(space.points.take(rows, 0), marked) @ alpha)
-        return mean
+        The second finds a few relevant items in a cell whose others were rejected.
+        """
+        wanted = np.flatnonzero(self._targets > 0)
+        spread = np.linspace(0, len(wanted) - 1, min(len(wanted), _GUIDING_MARKS)).astype(int)
+        trends, likenesses = [], []
+        for cells, points, weight in zip(maps, self._points, self.weights, strict=True):
+            trend = self._alpha.astype(np.float32) @ points[self._active]
+            dots = np.vstack([trend, points[wanted[spread]]]) @ cells.centres.T
+            trends.append(weight * dots[0])
+            likenesses.append(weight * dots[1:].max(0, initial=-1))
+        return [trends, likenesses]
+
+    def _kernels(self, marks: NDArray[np.intp]) -> list[Vector]:
+        exact = (points[marks].astype(np.float64) for points in self._points)
+        return [kernel(points, points) for points in exact]
+
+    def _rest(self, marks: NDArray[np.intp]) -> Vector:
+        words = _DOUBT_OF_WORDS * np.outer(self._hints[marks], self._hints[marks])
+        return _NOISE * np.eye(len(marks)) + _CONSTANT + words
+
+    def _regress(self, active: NDArray[np.intp], kernels: Sequence[Vector] | Vector) -> Vector:
+        """Condition on these marks. Returns the score that every mark gets from the others."""
+        precision = np.linalg.inv(np.tensordot(self.weights, kernels, 1) + self._rest(active))
+        self._active, self._alpha = active, precision @ (self._targets - self._hints)[active]
+        held_out = np.empty(len(self._targets))
+        held_out[active] = self._targets[active] - self._alpha / precision.diagonal()
+        others = np.delete(np.arange(len(held_out)), active)
+        held_out[others] = self._posterior(self._points, others, self._hints[others])
+        return held_out
+
+    def _posterior(
+        self, points: Sequence[NDArray[np.float32]], rows: NDArray[np.intp], hints: Vector
+    ) -> Vector:
+        marked = [points[self._active] for points in self._points]
+        alphas = np.outer(self.weights, self._alpha).astype(np.float32)
+        trust = 1 + _DOUBT_OF_WORDS * self._hints[self._active] @ self._alpha
+        mean = _CONSTANT * self._alpha.sum() + trust * hints
+        step = max(128, _BLOCK // (len(self._alpha) + 1))
+
+        def add(start: int, stop: int) -> None:
+            for block in chunks(stop - start, step):
+                for items, marks, alpha in zip(points, marked, alphas, strict=True):
+                    chosen = items.take(rows[start:stop][block], 0)
+                    mean[start:stop][block] += kernel(chosen, marks) @ alpha
+
+        parallel.split(add, len(rows), grain=step)
+        return np.asarray(mean)
 
 
 def kernel(first: NDArray[Float], second: NDArray[Float]) -> NDArray[Float]:
@@ -75,7 +133,7 @@ def kernel(first: NDArray[Float], second: NDArray[Float]) -> NDArray[Float]:
     return dots
 
 
-def _balanced(targets: NDArray[np.float64]) -> NDArray[np.intp]:
+def _balanced(targets: Vector) -> NDArray[np.intp]:
     """The latest marks, as evenly split between wanted and unwanted as they allow."""
     wanted = targets[::-1] > 0
     age_among_like = np.where(wanted, np.cumsum(wanted), np.cumsum(~wanted))[::-1]

@@ -8,7 +8,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from warmer.collection.generation import Space
+from warmer.maps.cells import Cells
 from warmer.search.feedback import Feedback
+from warmer.search.shortlist import Guide
 
 
 class Ranker(Protocol):
@@ -22,6 +24,9 @@ class Ranker(Protocol):
 
     def scores(self, rows: NDArray[np.int64]) -> NDArray[np.floating]:
         """A score for each of these items. Higher is better."""
+
+    def guides(self, maps: Sequence[Cells]) -> list[Guide]:
+        """Rough scores of the cells of each space, which lead to the items worth scoring."""
 
 
 # Each is imported when first used, so that a search waits only for its own.

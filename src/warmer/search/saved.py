@@ -7,13 +7,8 @@ import numpy as np
 
 from warmer.collection import catalogue
 from warmer.errors import WarmerError
-from warmer.search.feedback import Outsider, Transcript
-
-
-def names(folder: Path) -> list[str]:
-    """The names of the saved searches, in alphabetical order."""
-    with catalogue.opened(folder) as database:
-        return [name for (name,) in database.execute("SELECT name FROM searches ORDER BY name")]
+from warmer.search.examples import Outsider
+from warmer.search.feedback import Transcript
 
 
 def write(folder: Path, name: str, transcript: Transcript, *, replace: bool) -> None:
@@ -28,12 +23,15 @@ def write(folder: Path, name: str, transcript: Transcript, *, replace: bool) -> 
                 f"{folder} has a search named {name!r} already. Resume that one, choose another "
                 "name, or replace it with --force (in Python, replace=True)."
             )
-        insert = "INSERT INTO searches (name, ranker, scope) VALUES (?, ?, ?)"
-        number = database.execute(insert, (name, transcript.ranker, scope)).lastrowid
+        insert = "INSERT INTO searches (name, ranker, scope, text) VALUES (?, ?, ?, ?)"
+        number = database.execute(
+            insert, (name, transcript.ranker, scope, transcript.text)
+        ).lastrowid
         seen = [(number, *pair) for pair in transcript.seen.items()]
         database.executemany("INSERT INTO seen VALUES (?, ?, ?)", seen)
         for outsider, mark in transcript.outsiders.items():
-            np.save(pixels := BytesIO(), outsider.pixels)
+            arrays = [array for array in (outsider.pixels, outsider.mask) if array is not None]
+            np.savez_compressed(pixels := BytesIO(), *arrays)
             row = number, pixels.getvalue(), mark
             database.execute("INSERT INTO examples VALUES (?, ?, ?)", row)
 
@@ -41,8 +39,8 @@ def write(folder: Path, name: str, transcript: Transcript, *, replace: bool) -> 
 def read(folder: Path, name: str) -> Transcript:
     _check_name(name)
     with catalogue.opened(folder) as database:
-        query = "SELECT number, ranker, scope FROM searches WHERE name = ?"
-        for number, ranker, scope in database.execute(query, (name,)).fetchall():
+        query = "SELECT number, ranker, scope, text FROM searches WHERE name = ?"
+        for number, ranker, scope, text in database.execute(query, (name,)).fetchall():
             own = "WHERE search = ? ORDER BY rowid"
             seen = database.execute(f"SELECT object, mark FROM seen {own}", (number,))
             examples = database.execute(f"SELECT pixels, mark FROM examples {own}", (number,))
@@ -50,9 +48,10 @@ def read(folder: Path, name: str) -> Transcript:
                 ranker,
                 None if scope is None else np.frombuffer(scope, "<i8"),
                 dict(seen),
-                {Outsider(np.load(BytesIO(pixels))): mark for pixels, mark in examples},
+                {Outsider(*np.load(BytesIO(pixels)).values()): mark for pixels, mark in examples},
+                text,
             )
-    others = ", ".join(map(repr, names(folder)))
+    others = ", ".join(map(repr, catalogue.read_search_names(folder)))
     remedy = f"Choose from: {others}." if others else "None has been saved yet."
     raise WarmerError(f"{folder} has no search named {name!r}. {remedy}")
 

@@ -5,23 +5,27 @@ from dataclasses import dataclass
 from numbers import Integral
 from os import PathLike
 from os.path import isfile
+from pathlib import Path
 from typing import Self, cast
 
 import numpy as np
 from numpy.typing import NDArray
 
 from warmer.blas import serial_blas
+from warmer.collection import catalogue
 from warmer.collection.collection import Collection
 from warmer.errors import WarmerError, check_choice
-from warmer.features.picture import Pixels, load_pixels
+from warmer.features.picture import Pixels
 from warmer.search import rankers, saved
 from warmer.search.browsing import browse
-from warmer.search.feedback import Feedback, Mark, Outsider, Transcript
-from warmer.search.gp import GaussianProcess
+from warmer.search.calibration import Remaining
+from warmer.search.examples import Example, Image, Outsider
+from warmer.search.export import Result, export
+from warmer.search.feedback import Feedback, Mark, Transcript
+from warmer.search.ranking import Ranking
+from warmer.search.words import Words
 
-Image = str | PathLike[str] | NDArray[np.generic]
-"""An item's id, or an outside picture as a ``Path`` or an array."""
-Images = Image | Iterable[Image]
+Images = Image | Example | Iterable[Image | Example]
 
 
 @dataclass(frozen=True)
@@ -40,8 +44,9 @@ class Hit:
 class Search:
     """Shows a page, takes marks, and shows a better page.
 
-    ``like`` and ``unlike`` are the first examples: ids, or outside pictures as ``Path`` or array.
-    Until something is wanted, pages tour the collection. ``within`` limits the ids that are shown.
+    ``like`` and ``unlike`` are the first examples: ids, outside pictures as ``Path`` or array, or
+    :class:`Example`. ``text`` says in words what is wanted, and needs the feature ``siglip``. Until
+    something is wanted, pages tour the collection. ``within`` limits the ids that are shown.
     ``ranker`` is ``"gp"``, ``"som"`` or ``"som-distance"``. ::
 
         search = Search(collection, like=["scratches/scratches_1.jpg"])
@@ -58,6 +63,7 @@ class Search:
         *,
         like: Images = (),
         unlike: Images = (),
+        text: str | None = None,
         within: Iterable[str] | None = None,
         ranker: str = "gp",
     ) -> None:
@@ -70,10 +76,12 @@ class Search:
         """What :meth:`next` gave last."""
         self._generation = collection.generation
         self._spaces = list(self._generation.spaces.values())
-        self._transcript = Transcript(ranker, None if within is None else self._numbers(within))
-        self.ranker = ranker
         self._name: str | None = None
-        self._fitted: dict[str, rankers.Ranker] = {}
+        self._shown: dict[str, Hit] = {}
+        self._take_up(
+            Transcript(ranker, None if within is None else self._numbers(within), text=text)
+        )
+        self.ranker = ranker
         self.mark(relevant=like, irrelevant=unlike)
 
     @serial_blas()
@@ -81,27 +89,17 @@ class Search:
         """The best ``count`` items that were neither shown nor marked before; fewer at the end."""
         if not isinstance(count, Integral) or count < 0:
             raise WarmerError(f"Cannot show {count!r} items. Ask for a whole number from 0 up.")
-        scope, seen = self._transcript.scope, self._rows(self._transcript.seen)
-        eligible = np.full(len(self.collection), scope is None)
-        if scope is not None:
-            eligible[self._rows(scope)] = True
-        eligible[seen] = False
-        count = min(int(count), int(eligible.sum()))
-
-        feedback, ranker = self._feedback(), self._fit(self.ranker)
-        if feedback.targets.any():
-            candidates = np.flatnonzero(eligible)
-            scores = ranker.scores(candidates)
-            best = highest(scores, count)
-            rows, scores = candidates[best], scores[best]
+        count, ranking = min(int(count), int(np.count_nonzero(self._left))), self._ranked()
+        if ranking.feedback.has_lead:
+            rows, scores = ranking.best(self.ranker, self._left, count)
         else:
-            rows, scores = browse(self._spaces, feedback, seen, eligible, count), np.zeros(count)
-        # Only a model that predicts the marks can say how probable one is, whichever ranks.
-        chances = cast(GaussianProcess, self._fit("gp")).probabilities(rows)
-
-        self._transcript.seen.update(dict.fromkeys(self._generation.numbers[rows].tolist()))
+            seen = self._rows(self._transcript.seen)
+            rows = browse(self._spaces, ranking.feedback, seen, self._left, count)
+            scores = np.zeros(count)
         ids = [self._generation.ids[row] for row in rows]
-        self.page = list(map(Hit, ids, scores.tolist(), chances.tolist()))
+        self.page = list(map(Hit, ids, scores.tolist(), ranking.probabilities(rows).tolist()))
+        self._shown.update(zip(ids, self.page, strict=True))
+        self._see(dict.fromkeys(self._generation.numbers[rows].tolist()))
         return list(self.page)
 
     def mark(self, *, relevant: Images = (), irrelevant: Images = (), partial: Images = ()) -> None:
@@ -110,6 +108,7 @@ class Search:
         If any of them is at fault, none is taken.
         """
         items: dict[str, Mark] = {}
+        sources: list[str] = []
         outsiders = dict(self._transcript.outsiders)
         given: dict[Mark, Images] = {
             "relevant": relevant,
@@ -118,26 +117,60 @@ class Search:
         }
         for mark, images in given.items():
             for image in _listed(images):
-                if not isinstance(image, str):
-                    outsiders[self._outsider(image, outsiders)] = mark
-                elif image not in self.collection and isfile(image):  # noqa: PTH113
-                    raise WarmerError(
-                        f"{image!r} is a file, but text stands for an item's id. "
-                        f"Pass Path({image!r}) to use the picture in it."
-                    )
-                elif items.setdefault(image, mark) != mark:
-                    raise WarmerError(f"{image!r} is both {items[image]} and {mark}. Choose one.")
-        self._transcript.seen.update(
-            zip(self._numbers(items).tolist(), items.values(), strict=True)
-        )
-        self._transcript.outsiders = outsiders
-        self._fitted.clear()
+                example = image if isinstance(image, Example) else Example(image)
+                id = self._id(example)
+                if id is None or example.mask is not None or example.box is not None:
+                    new = Outsider.of(example, self.collection)
+                    # One that was given before is the same example, so that its mark can change.
+                    outsiders[next(filter(new.equals, outsiders), new)] = mark
+                    sources += [] if id is None else [id]
+                elif items.setdefault(id, mark) != mark:
+                    raise WarmerError(f"{id!r} is both {items[id]} and {mark}. Choose one.")
+        self._see(dict(zip(self._numbers(items).tolist(), items.values(), strict=True)))
+        self.skip(sources)
+        self._transcript.outsiders, self._ranking = outsiders, None
 
     def unmark(self, ids: Iterable[str]) -> None:
         """Take back the marks of these items. They are not shown again."""
-        for number in self._transcript.seen.keys() & self._numbers(ids).tolist():
-            self._transcript.seen[number] = None
-        self._fitted.clear()
+        self._see(dict.fromkeys(self._transcript.seen.keys() & self._numbers(ids).tolist()))
+        self._ranking = None
+
+    def skip(self, ids: Iterable[str]) -> None:
+        """Count these items as shown, so that no page offers them. Any marks they have stay."""
+        self._see({n: self._transcript.seen.get(n) for n in self._numbers(ids).tolist()})
+
+    @serial_blas()
+    def remaining(self) -> Remaining:
+        """An estimate of the relevant items that have not been shown, to tell when to stop."""
+        return self._ranked().remaining(self._left)
+
+    def export(
+        self, path: str | PathLike[str], *, links: bool = False, force: bool = False
+    ) -> None:
+        """Write all that was shown or marked, in the form that the extension names.
+
+        ``.csv``, ``.tsv``, ``.xlsx`` and ``.json`` list it. ``.png``, ``.jpg`` and ``.pdf`` are
+        contact sheets, and a name with no extension is a folder of copies, or of ``links``. Sheets
+        and folders leave out what was marked irrelevant. Replacing anything needs ``force``.
+        """
+        results, marks = [], self.marks
+        for row in self._rows(self._transcript.seen):
+            hit = self._shown.get(id := self._generation.ids[row])
+            file = None if self.collection.source is None else str(self.collection.file(id))
+            measures = (hit.score, hit.probability) if hit else (None, None)
+            results.append(Result(id, marks.get(id), *measures, file))
+        export(results, Path(path), self.collection, links=links, force=force)
+
+    @property
+    def text(self) -> str | None:
+        """The words that are searched for. They may be changed between pages."""
+        return self._transcript.text
+
+    @text.setter
+    def text(self, text: str | None) -> None:
+        self._words = None if text is None else Words(self.collection, text)
+        self._transcript.text = text
+        self._ranking: Ranking | None = None
 
     @property
     def ranker(self) -> str:
@@ -164,7 +197,8 @@ class Search:
     @property
     def weights(self) -> dict[str, float]:
         """How much each feature counts now. The shares add up to 1."""
-        weights = self._fit(self.ranker).weights
+        with serial_blas():
+            weights = self._ranked().ranker(self.ranker).weights
         shares = (
             weights / weights.sum() if weights.any() else np.full_like(weights, 1 / weights.size)
         )
@@ -180,22 +214,31 @@ class Search:
     def load(cls, collection: Collection, name: str) -> Self:
         """Resume a saved search. Marks on items that are gone rest until the items return."""
         search = cls(collection)
-        search._transcript, search._name = saved.read(collection.path, name), name
+        search._take_up(saved.read(collection.path, name))
+        search._name = name
         return search
 
     @staticmethod
     def names(collection: Collection) -> list[str]:
         """The names of a collection's saved searches."""
-        return saved.names(collection.path)
+        return catalogue.read_search_names(collection.path)
 
-    def _feedback(self) -> Feedback:
-        return Feedback.of(self._transcript, self._generation)
+    def _take_up(self, transcript: Transcript) -> None:
+        self._transcript, self.text = transcript, transcript.text
+        self._left = np.full(len(self.collection), transcript.scope is None)
+        if transcript.scope is not None:
+            self._left[self._rows(transcript.scope)] = True
+        self._left[self._rows(transcript.seen)] = False
 
-    @serial_blas()
-    def _fit(self, ranker: str) -> rankers.Ranker:
-        if ranker not in self._fitted:
-            self._fitted[ranker] = rankers.fit(ranker, self._spaces, self._feedback())
-        return self._fitted[ranker]
+    def _see(self, marks: dict[int, Mark | None]) -> None:
+        self._transcript.seen.update(marks)
+        self._left[self._rows(marks)] = False
+
+    def _ranked(self) -> Ranking:
+        if self._ranking is None:
+            feedback = Feedback.of(self._transcript, self._generation, self._words)
+            self._ranking = Ranking(self._spaces, feedback)
+        return self._ranking
 
     def _numbers(self, ids: Iterable[str]) -> NDArray[np.int64]:
         rows = map(self.collection.row, [ids] if isinstance(ids, str) else ids)
@@ -205,28 +248,18 @@ class Search:
         rows = self._generation.rows_of(numbers)
         return rows[rows >= 0]
 
-    def _outsider(self, image: Image, known: Iterable[Outsider]) -> Outsider:
-        """A picture that was given before is the same example, so that its mark can change."""
-        if not isinstance(image, PathLike | np.ndarray):
-            raise WarmerError(f"{image!r} is no example. Give an id as text, a Path or an array.")
-        if self.collection.source is None:
+    def _id(self, example: Example) -> str | None:
+        if not isinstance(id := example.image, str):
+            return None
+        if id not in self.collection and isfile(id):  # noqa: PTH113 (Path's raises on long text)
             raise WarmerError(
-                f"{self.collection.path} was made from vectors, so warmer cannot describe an "
-                "outside example for it. Give the id of one of its items."
+                f"{id!r} is a file, but text stands for an item's id. "
+                f"Pass Path({id!r}) to use the picture in it."
             )
-        pixels = load_pixels(image)
-        return next((old for old in known if np.array_equal(old.pixels, pixels)), Outsider(pixels))
+        return id
 
 
-def highest(scores: NDArray[np.floating], count: int) -> NDArray[np.intp]:
-    """The positions of the ``count`` highest scores, best first, and equal ones in order."""
-    contenders = np.arange(len(scores))
-    if 0 < count < len(scores):
-        contenders = np.flatnonzero(scores >= np.partition(scores, -count)[-count])
-    return contenders[np.argsort(-scores[contenders], kind="stable")[:count]]
-
-
-def _listed(images: Images) -> Iterable[Image]:
+def _listed(images: Images) -> Iterable[Image | Example]:
     """A lone id, path or picture stands for a list of one."""
     picture = isinstance(images, np.ndarray) and images.ndim > 1
     if picture or isinstance(images, str) or not isinstance(images, Iterable):

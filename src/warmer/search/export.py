@@ -1,0 +1,130 @@
+"""A search's results as a table, a folder of pictures or a contact sheet."""
+
+import json
+import secrets
+import shutil
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass, fields
+from pathlib import Path
+
+from warmer.collection.collection import Collection
+from warmer.collection.ids import to_path
+from warmer.errors import WarmerError, check_choice
+from warmer.media.output import check_outputs, whole_file
+from warmer.search.feedback import Mark
+
+_TABLES, _SHEETS = (".csv", ".tsv", ".xlsx"), (".png", ".jpg", ".jpeg", ".pdf")
+_LISTING = "warmer-results.json"
+
+
+@dataclass(frozen=True)
+class Result:
+    """An item that was shown or marked. Score and probability are those it was shown with."""
+
+    id: str
+    mark: Mark | None
+    score: float | None
+    probability: float | None
+    file: str | None
+
+
+def check_target(path: Path, collection: Collection, *, force: bool) -> None:
+    """Refuse, before any work is done, a place that results cannot or must not go to."""
+    is_folder = path.is_dir() or not path.suffix
+    if not is_folder:
+        check_choice("export format", path.suffix.lower(), [*_TABLES, ".json", *_SHEETS])
+    if is_folder or path.suffix.lower() in _SHEETS:
+        if collection.source is None:
+            raise WarmerError(f"{collection.path} has no pictures. Export to .csv or .json.")
+        for folder in collection.source, collection.masks:
+            if folder and Path(folder).is_absolute() and path.resolve().is_relative_to(folder):
+                raise WarmerError(
+                    f"{path} lies in {folder}, which is never changed. Choose another."
+                )
+    if path.resolve().is_relative_to(collection.path.resolve()):
+        raise WarmerError(f"{path} lies in the collection itself. Choose another place.")
+    if not is_folder:
+        check_outputs([path], inputs=[], force=force)
+    elif path.is_file() or (path.is_dir() and not _holds_only_results(path)):
+        raise WarmerError(f"{path} holds other things than exported results. Choose a new folder.")
+    elif (path / _LISTING).exists() and not force:
+        raise WarmerError(f"{path} exists already. Choose another name, or pass --force.")
+
+
+def export(
+    results: Sequence[Result], path: Path, collection: Collection, *, links: bool, force: bool
+) -> None:
+    """Write ``results``, whole or not at all, in the form that the extension names."""
+    check_target(path, collection, force=force)
+    suffix = path.suffix.lower()
+    kept = [result for result in results if result.mark != "irrelevant"]
+    if path.is_dir() or not suffix:
+        _write_folder(kept, path.resolve(), links=links)
+    elif suffix == ".json":
+        _write_json(results, path)
+    elif suffix in _SHEETS:
+        from warmer.search.sheet import Tile, write_sheet
+
+        notes = (r.mark or ("" if r.probability is None else f"{r.probability:.0%}") for r in kept)
+        tiles = [
+            Tile(collection.file(r.id), r.id, note) for r, note in zip(kept, notes, strict=True)
+        ]
+        write_sheet(path, tiles)
+    else:
+        from warmer.media.tables import write_table
+
+        headings = [column.name for column in fields(Result)]
+        write_table(path, headings, [[_cell(getattr(r, h)) for r in results] for h in headings])
+
+
+def _cell(value: str | float | None) -> str:
+    if isinstance(value, float):
+        return f"{value:.4f}"
+    return (value or "").encode(errors="backslashreplace").decode()
+
+
+def _write_json(results: Sequence[Result], path: Path) -> None:
+    with whole_file(path) as draft:
+        draft.write_text(json.dumps(list(map(asdict, results)), indent=2) + "\n")
+
+
+def _place(id: str, mark: Mark | None) -> Path:
+    return Path(mark or "unmarked", to_path(id))
+
+
+def _write_folder(results: Sequence[Result], folder: Path, *, links: bool) -> None:
+    draft = folder.with_name(f".{secrets.token_hex(6)}")
+    try:
+        _write_json(results, draft / _LISTING)
+        for result in results:
+            copy = draft / _place(result.id, result.mark)
+            copy.parent.mkdir(parents=True, exist_ok=True)
+            if links:
+                copy.symlink_to(Path(str(result.file)).resolve(strict=True))
+            else:
+                shutil.copy2(str(result.file), copy)
+        if folder.exists():
+            shutil.rmtree(folder)
+        draft.rename(folder)
+    except OSError as error:
+        raise WarmerError(
+            f"Cannot export to {folder}: {error}. If images have moved, index the folder again."
+        ) from error
+    finally:
+        shutil.rmtree(draft, ignore_errors=True)
+
+
+def _holds_only_results(folder: Path) -> bool:
+    """Whether replacing the folder would lose nothing that someone has added to it or edited."""
+    files = [path for path in folder.rglob("*") if not path.is_dir()]
+    try:
+        listing = json.loads((folder / _LISTING).read_bytes())
+        listed = {folder / _place(result["id"], result["mark"]) for result in listing}
+        written = (folder / _LISTING).stat().st_mtime_ns
+    except (OSError, ValueError, KeyError, TypeError):
+        return not files
+    return all(
+        path in listed and (path.is_symlink() or path.stat().st_mtime_ns <= written)
+        for path in files
+        if path != folder / _LISTING
+    )

@@ -1,0 +1,66 @@
+"""Finding the items worth scoring through the maps' cells, at a cost that ignores the rest.
+
+A guide gives every cell of every map a rough score. The items of each map's best cells form a pool,
+an item's rough score is the sum over its cells in all maps, and the best of the pool go on.
+"""
+
+from collections.abc import Iterable, Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+from warmer.maps.cells import FEWEST_ITEMS, Cells
+
+Rows = NDArray[np.int64]
+Guide = Sequence[NDArray[np.floating]]
+"""For each map, a rough score of each cell."""
+
+_KEPT = 1000
+_KEPT_PER_HIT = 10
+_POOL_PER_KEPT = 16
+
+
+def is_worthwhile(eligible: int, count: int) -> bool:
+    """Whether looking up ``count`` hits beats scoring all ``eligible`` items."""
+    return eligible > max(FEWEST_ITEMS, 4 * _KEPT_PER_HIT * count)
+
+
+def shortlist(
+    maps: Sequence[Cells], guides: Iterable[Guide], eligible: NDArray[np.bool_], count: int
+) -> Rows:
+    """Eligible items, in order, among which the best ``count`` very likely are."""
+    kept = max(_KEPT, _KEPT_PER_HIT * count)
+    found = []
+    for guide in guides:
+        pairs = list(zip(maps, guide, strict=True))
+        # A map whose scores hardly vary says little, so it gets a small share of the pool.
+        reliefs = np.array([scores.max() - scores.mean() for scores in guide], np.float64) + 1e-12
+        shares = np.ceil(_POOL_PER_KEPT * kept * reliefs / reliefs.sum())
+        pool = distinct(
+            _best(*pair, eligible, share) for pair, share in zip(pairs, shares, strict=True)
+        )
+        rough = sum((scores[cells.of_item[pool]] for cells, scores in pairs), np.zeros(len(pool)))
+        found.append(pool[np.argpartition(-rough, min(kept, len(pool) - 1))[:kept]])
+    return distinct(found)
+
+
+def distinct(groups: Iterable[NDArray[np.integer]]) -> Rows:
+    """The rows in any of the groups, in order. It takes a tenth of the time of ``np.unique``."""
+    rows = np.sort(np.concatenate(list(groups)))
+    return rows[np.diff(rows, prepend=-1) > 0].astype(np.int64)
+
+
+def _best(
+    cells: Cells, scores: NDArray[np.floating], eligible: NDArray[np.bool_], count: float
+) -> NDArray[np.int32]:
+    """The eligible items of as many of the best cells as it takes to have ``count``."""
+    order = np.argsort(-scores)
+    totals = np.cumsum(np.diff(cells.starts)[order])
+    reach = count
+    while True:
+        taken = np.searchsorted(totals, 1.1 * reach) + 1
+        items = cells.items(order[:taken])
+        items = items[eligible[items]]
+        if len(items) >= count or taken >= len(order):
+            return items
+        reach *= min(max(count / (len(items) + 1), 1.5), 8)
