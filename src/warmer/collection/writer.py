@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from warmer import parallel, progress
 from warmer.blas import serial_blas
-from warmer.collection import catalogue, generation
+from warmer.collection import catalogue, generation, structure
 from warmer.collection.catalogue import Record, State
 from warmer.collection.generation import Generation, Recipe, Space
 from warmer.collection.projection import Projection
@@ -38,7 +38,8 @@ class Supply:
     whiten: bool
     version: int = 0
     model: str | None = None
-    prior: float = 1
+    prior: float | None = None
+    """How much the feature counts at first. By default its points tell."""
     previous: Space | None = None
     """A space whose projection and map may be kept."""
 
@@ -129,4 +130,5 @@ def _build_space(folder: Path, supply: Supply, count: int, turnover: int) -> Rec
         cells = partition(centres, points)
     generation.write_model(folder, projection, place(codebooks, points, cells), cells)
     sides, cell_count = list(map(len, codebooks)), len(cells.centres) if cells else 0
-    return Recipe(supply.name, supply.version, supply.prior, sides, slack, cell_count, supply.model)
+    prior = supply.prior or structure.prior(points)
+    return Recipe(supply.name, supply.version, prior, sides, slack, cell_count, supply.model)

@@ -31,6 +31,7 @@ Vector = NDArray[np.float64]
 _NOISE = 0.02
 _CONSTANT = 0.1
 _DOUBT_OF_WORDS = 0.25  # The variance of the factor on a text's hints.
+_LEAST_PRIOR = 1 / 200  # Of the greatest. From there, a few pages of marks can raise any feature.
 # So many marks settle the weights; more would only cost cubic time.
 _MARKS_FOR_WEIGHTS = 160
 # Past the last of these sizes, the marks to regress are gathered in these steps.
@@ -51,6 +52,7 @@ class GaussianProcess:
         few = np.sort(_balanced(self._targets))
         kernels = np.stack(self._kernels(few))
         priors = np.array([space.recipe.prior for space in spaces], np.float64)
+        priors = np.maximum(priors, _LEAST_PRIOR * priors.max())
         surprises = (self._targets - self._hints)[few]
         self.weights = fit_weights(kernels, self._rest(few), surprises, priors)
 
@@ -64,7 +66,7 @@ class GaussianProcess:
             errors[self._active] = np.inf
             active = np.sort(highest(errors, size))
             held_out = self._regress(active, self._kernels(active))
-        self.record = TrackRecord(held_out, self._targets)
+        self.record = TrackRecord(held_out, self._targets, feedback.has_lead)
         """How well each mark follows from the others."""
 
     def scores(self, rows: NDArray[np.int64]) -> Vector:
