@@ -3,6 +3,7 @@
 import numpy as np
 import tifffile
 from PIL import Image
+from scipy import ndimage
 from skimage import draw
 
 
@@ -60,3 +61,39 @@ def flat_shapes():
 
 def mse(result, clean):
     return np.mean((np.asarray(result) - clean) ** 2)
+
+
+def ridges():
+    """Concentric rings, and the same with a tenth of the area zeroed in discs. Its noise is 0.7."""
+    rings = np.sin(2 * np.pi * np.hypot(*(np.indices((256, 256)) - 127.5)) / 9)
+    broken, random = rings.copy(), np.random.default_rng(0)
+    while np.mean(broken == 0) < 0.1:
+        broken[draw.disk(random.uniform(0, 256, 2), 3, shape=rings.shape)] = 0
+    return rings, broken
+
+
+def stack(seed=0):
+    """A clean ``ZCYX`` stack of spheres and of tubes, and a camera's 16-bit record of it."""
+    random = np.random.default_rng(seed)
+    z, y, x = np.ogrid[:96:3, :256, :256]
+    spheres, tubes = np.zeros((2, 32, 256, 256))
+    for _ in range(40):
+        a, b, c = random.uniform(0, (96, 256, 256))
+        inside = (z - a) ** 2 + (y - b) ** 2 + (x - c) ** 2 < random.uniform(5, 16) ** 2
+        spheres[inside] = random.uniform(0.4, 1)
+    for _ in range(24):
+        (a, b, c), way = random.uniform(0, (96, 256, 256)), random.normal(size=3) * (0.3, 1, 1)
+        along = ((z - a) * way[0] + (y - b) * way[1] + (x - c) * way[2]) ** 2 / (way @ way)
+        inside = (z - a) ** 2 + (y - b) ** 2 + (x - c) ** 2 - along < random.uniform(2, 4) ** 2
+        tubes[inside] = random.uniform(0.4, 1)
+    blurred = [ndimage.gaussian_filter(channel, (0.7, 1.5, 1.5)) for channel in (spheres, tubes)]
+    counts = np.stack([30 * channel / channel.max() for channel in blurred], axis=1)
+    recorded = 4 * random.poisson(counts) + 100 + random.normal(0, 3, counts.shape)
+    return 4 * counts + 100, recorded.round().astype(np.uint16)
+
+
+def camera_pairs(data):
+    """Single shots with their averaged references."""
+    paths = sorted((data / "camera-noise").glob("*_real.*"))
+    names = [(path, path.with_name(path.name.replace("_real", "_mean"))) for path in paths]
+    return [[np.asarray(Image.open(path)) for path in pair] for pair in names]

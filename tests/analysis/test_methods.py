@@ -22,7 +22,7 @@ def test_every_method_denoises_and_repeats(method, dimensions):
     y.flat[100:104] = np.nan
     result = denoise(y, method=method)
     np.testing.assert_array_equal(np.isnan(result.values), np.isnan(y))
-    assert error(result, clean) < (0.6 if method == "fluid-warp" else 0.4) * 15
+    assert error(result, clean) < (0.6 if method == "fluid-warp" else 0.3) * 15
     assert np.nanmean(result.values) == pytest.approx(np.nanmean(y))
     settings = json.loads(json.dumps(result.settings.to_dict()))
     np.testing.assert_array_equal(denoise(y, settings=settings), result)

@@ -136,7 +136,7 @@ def test_large_grids_agree_with_their_transposes():
 def test_blur_agrees_with_scipy(shape):
     y, deviations = noise(shape), (2.5, 0.6, 4.0)[: len(shape)]
     expected = ndimage.gaussian_filter(y, deviations, truncate=3)
-    np.testing.assert_allclose(blur(y, deviations), expected, atol=1e-12)
+    np.testing.assert_allclose(blur(np.asfortranarray(y), deviations), expected, atol=1e-12)
 
 
 def test_integers_keep_their_units_and_the_input_is_untouched():

@@ -15,10 +15,12 @@ from warmer.analysis.twins import Twins
 from warmer.diffusion import Floats
 from warmer.diffusion.aos import Diffusion
 from warmer.diffusion.geometry import Frame
+from warmer.diffusion.learned import Learned
 from warmer.gp import evidence
 from warmer.gp.smoother import Smoother
 
 _FOLDS = 5
+_GENTLE = 0.1
 
 
 class Criterion(ABC):
@@ -62,7 +64,16 @@ class Sure(Criterion):
         self.untouched = self.twins.total(self.twins.variance(), self._weights)
 
     def scores(self, flow: Flow, taus: Sequence[float]) -> Iterator[float]:
-        return map(self.score, flow.run(self.twins.fields, self.twins.grid, taus))
+        return map(self.score, self.run(flow, taus))
+
+    def run(self, flow: Flow, taus: Sequence[float]) -> Iterator[Floats]:
+        """The flow's results for the twins' fields."""
+        fields, grid = self.twins.fields, self.twins.grid
+        if not isinstance(flow, Learned):
+            return flow.run(fields, grid, taus)
+        # The network is smooth, and takes a full nudge for more noise than it was told of.
+        results = flow.run(self.twins.amplified(fields, _GENTLE), grid, taus)
+        return (self.twins.amplified(result, 1 / _GENTLE) for result in results)
 
     def score(self, filtered: Floats) -> float:
         """The score of any result for the twins' fields."""

@@ -12,7 +12,7 @@ from warmer.analysis.criteria import CRITERIA
 from warmer.analysis.denoised import Denoised
 from warmer.analysis.layout import Layout
 from warmer.analysis.noise import Noise
-from warmer.analysis.noise_estimate import estimate_noise
+from warmer.analysis.noise.estimate import estimate_noise
 from warmer.analysis.settings import FLOWS, Filter, Flow, Settings
 from warmer.analysis.tuning import Trace, tune
 from warmer.diffusion import Floats
@@ -45,7 +45,8 @@ def denoise(
 
     Args:
         data: Real numbers in any units.
-        method: ``diffusion``; ``warp`` or ``fluid-warp``, regression on deformed inputs, for data
+        method: ``learned``, diffusion with learned filters, for images and volumes;
+            ``diffusion``; ``coherence``, which closes broken ridges; ``warp`` or ``fluid-warp``, regression on deformed inputs, for data
             that are flat between jumps; or ``auto``, the best one or a mean of the best two.
         criterion: What chooses the settings: ``sure``, Stein's unbiased risk estimate and the
             default; ``cv``, cross-validation; ``evidence``, for diffusion only; or
@@ -79,6 +80,7 @@ def denoise(
     channels = layout.channels()
 
     if settings is None:
+        _check_dimensions(method, len(layout.dimensions))
         with progress.task("Tuning"):
             filters, traces = zip(
                 *(_choose(c, noise, wanted, criterion) for c in channels), strict=True
@@ -87,7 +89,7 @@ def denoise(
     else:
         chosen = Settings.of(settings)
         _check_fit(chosen, len(layout.dimensions), len(channels), len(channels[0][0].values))
-        traces = tuple(Trace.of("sure", (), [f.noise.std**2]) for f in chosen.channels)
+        traces = (None,) * len(channels)
 
     real = float_type(array)
     risks: list[list[Floats]] = [[] for _ in channels]
@@ -109,7 +111,7 @@ def denoise(
         Trace.of("sure", filter.passes[0].taus, np.mean(risk, axis=0).tolist()) if risk else trace
         for filter, risk, trace in zip(chosen.channels, risks, traces, strict=True)
     )
-    return Denoised(values, chosen, traces, array, layout.geometry)
+    return Denoised(values, chosen, array, layout.geometry, traces)
 
 
 def _checked_method(method: str, criterion: str, lame_ratio: float | None) -> str | Flow:
@@ -124,15 +126,23 @@ def _checked_method(method: str, criterion: str, lame_ratio: float | None) -> st
     return FluidWarp(lame_ratio)
 
 
+def _check_dimensions(method: str, dimensions: int) -> None:
+    if dimensions == 1 and method in ("learned", "coherence"):
+        raise WarmerError(f"The {method} method is for images and volumes. For a signal, use auto.")
+
+
 def _choose(
     frames: Sequence[Frame], deviation: float | None, method: str | Flow, criterion: str
-) -> tuple[Filter, Trace]:
+) -> tuple[Filter, Trace | None]:
     colours = len(frames[0].values)
     frames = [frame for frame in frames if frame.count >= _FEWEST_SAMPLES]
     noise = estimate_noise(frames, deviation) if frames else Noise.apart([deviation or 0] * colours)
+    if method == "coherence" and frames:  # Clean ridges have breaks too, and it needs a unit.
+        least = 0.05 * float(np.nanstd(frames[0].values))
+        noise = noise if noise.std >= least else Noise.apart([least] * colours)
     if frames and noise.std:
         return tune(frames, noise, method, criterion)
-    return Filter(noise), Trace.of("sure", (), [noise.std**2])
+    return Filter(noise), None
 
 
 def _check_fit(settings: Settings, dimensions: int, channels: int, colours: int) -> None:

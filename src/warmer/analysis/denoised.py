@@ -12,7 +12,7 @@ from warmer.analysis import error_bars, filtering
 from warmer.analysis.layout import Layout
 from warmer.analysis.noise import Noise
 from warmer.analysis.settings import Settings
-from warmer.analysis.tuning import Trace
+from warmer.analysis.tuning import Trace, trace_of
 from warmer.diffusion import Floats
 from warmer.diffusion.geometry import Frame, Geometry
 from warmer.gp.uncertain import Uncertain
@@ -26,22 +26,28 @@ class Denoised(Uncertain):
     Attributes:
         values: The result, shaped like the data and in their units.
         settings: The tuned filter, which ``denoise(other, settings=...)`` repeats.
-        traces: The criterion over time, for each index along the ``C`` axis.
         data: The data as they were given, not a copy.
         geometry: Their axes and spacing.
     """
 
     values: Floats = field(repr=False)
     settings: Settings
-    traces: tuple[Trace, ...] = field(repr=False)
     data: NDArray[Any] = field(repr=False)
     geometry: Geometry = field(repr=False)
+    _traces: tuple[Trace | None, ...] = field(repr=False)
 
     @property
     def noise(self) -> Noise:
         """The noise that was found. Separate channels each have their own, in ``settings``."""
         first, *others = (channel.noise for channel in self.settings.channels)
         return Noise.apart([noise.std for noise in (first, *others)]) if others else first
+
+    @cached_property
+    def traces(self) -> tuple[Trace, ...]:
+        """The criterion over time, for each index along the ``C`` axis."""
+        channels = Layout(self.data, self.geometry).channels()
+        known = zip(self._traces, self.settings.channels, channels, strict=True)
+        return tuple(trace or trace_of(filter, frames) for trace, filter, frames in known)
 
     @property
     def trace(self) -> Trace:

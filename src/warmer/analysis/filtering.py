@@ -11,12 +11,13 @@ from numpy.typing import NDArray
 from warmer import parallel, progress
 from warmer.analysis import tiles
 from warmer.analysis.blending import Blend
-from warmer.analysis.noise import Noise, mix
+from warmer.analysis.noise import Noise, clipping, mix
 from warmer.analysis.settings import Filter, Pass
 from warmer.analysis.twins import Twins
 from warmer.diffusion import Floats
-from warmer.diffusion.aos import Diffusion, last
+from warmer.diffusion.aos import last
 from warmer.diffusion.geometry import Frame
+from warmer.diffusion.learned import Learned
 from warmer.gp.warp import Deformation
 
 Outcome = TypeVar("Outcome")
@@ -44,7 +45,7 @@ def apply(
             risks, counted = risks + sums, counted + count
             advance(frame.count * part * run.share)
         traces.append(risks / counted if run.window else None)
-    return result, traces[0]
+    return clipping.restore(result, filter.noise), traces[0]
 
 
 def stretch(run: Pass, noise: Noise, frame: Frame) -> Floats:
@@ -67,11 +68,7 @@ def _by_tile(
     work: Callable[[Twins, tiles.Tile], Outcome], run: Pass, noise: Noise, frame: Frame
 ) -> Iterator[tuple[tiles.Tile, Outcome, float]]:
     """Each tile that has a known sample, what ``work`` makes of it, and its part of the whole."""
-    diffusing = isinstance(run.flow, Diffusion)
-    reach = 2 * run.window + (2 * math.sqrt(2 * sum(run.taus)) if diffusing else 0)
-    reaches = [reach / distance for distance in frame.grid.spacing]
-    # A deformation keeps pace with the strongest edge in sight, so its view must be as in tuning.
-    cover = list(tiles.cover(frame.values.shape[1:], reaches, small=not diffusing))
+    cover = list(_cover(run, frame))
 
     def do(number: int) -> Outcome | None:
         values, grid = tiles.cut([(frame, cover[number].region)])
@@ -84,6 +81,22 @@ def _by_tile(
     for tile, outcome in zip(cover, outcomes, strict=True):
         if outcome is not None:
             yield tile, outcome, 1 / len(cover)
+
+
+def _cover(run: Pass, frame: Frame) -> Iterator[tiles.Tile]:
+    """Tiles that suit the flow, and overlap by as far as it looks."""
+    shape, spacing = frame.values.shape[1:], frame.grid.spacing
+    if isinstance(run.flow, Learned):
+        # Even a small image is cut in two, so that it keeps two cores busy.
+        volume = min(2**16, max(math.prod(shape) // 2, 2**14)) if len(shape) == 2 else 2**21
+        return tiles.cover(shape, [2, 8, 8][-len(shape) :], volume)
+    reach, volume = 2 * run.window, None
+    if isinstance(run.flow, Deformation):
+        # It keeps pace with the strongest edge in sight, so its view must be much as in tuning.
+        volume = tiles.SAMPLE_VOLUME[len(shape)] * len(shape) ** 2
+    else:
+        reach += 2 * math.sqrt(2 * sum(run.taus))
+    return tiles.cover(shape, [reach / distance for distance in spacing], volume)
 
 
 def _filter_tile(

@@ -8,15 +8,24 @@ from typing import Any
 
 from warmer.analysis.noise import Noise
 from warmer.diffusion.aos import Diffusion
+from warmer.diffusion.coherence import Coherence
+from warmer.diffusion.learned import Learned
+from warmer.diffusion.spectrum import Spectrum
 from warmer.errors import WarmerError, check_number
 from warmer.gp.warp import FluidWarp, Warp
 
 FORMAT = 1
 
-Flow = Diffusion | Warp | FluidWarp
+Flow = Learned | Diffusion | Coherence | Warp | FluidWarp
 """Whatever has ``run(fields, grid, taus)``, and yields ever smoother fields of unit noise."""
 
-FLOWS: dict[str, type[Flow]] = {"diffusion": Diffusion, "warp": Warp, "fluid-warp": FluidWarp}
+FLOWS: dict[str, type[Flow]] = {
+    "learned": Learned,
+    "diffusion": Diffusion,
+    "coherence": Coherence,
+    "warp": Warp,
+    "fluid-warp": FluidWarp,
+}
 
 
 @dataclass(frozen=True)
@@ -71,7 +80,12 @@ class Filter:
             if flow.diffusivity != "linear":
                 contrast = flow.contrast * self.noise.std
                 details[:0] = f"contrast {contrast:.3g}", f"presmoothing {flow.presmooth:g}"
-        return f"{run.share:.0%} " * (run.share != 1) + f"{name} ({', '.join(details)})"
+        elif isinstance(flow, Coherence):
+            details[:0] = [f"scale {flow.scale:g}"]
+        name = (
+            "learned diffusion" if isinstance(flow, Learned) else f"{name} ({', '.join(details)})"
+        )
+        return f"{run.share:.0%} " * (run.share != 1) + name
 
 
 @dataclass(frozen=True)
@@ -132,8 +146,9 @@ class Settings:
         return cls(stored["dimensions"], channels)
 
 
-def _parse_noise(mixing: Any, **rest: Any) -> Noise:
-    return Noise(tuple(map(tuple, mixing)), **rest)
+def _parse_noise(mixing: Any, spectra: Any, limits: Any, **rest: Any) -> Noise:
+    shapes, (low, high) = tuple(Spectrum(**spectrum) for spectrum in spectra), limits
+    return Noise(tuple(map(tuple, mixing)), spectra=shapes, limits=(low, high), **rest)
 
 
 def _parse_pass(method: str, flow: Any, taus: Any, **rest: Any) -> Pass:

@@ -16,7 +16,7 @@ from warmer.diffusion.geometry import Frame
 Region = tuple[slice, ...]
 
 # By the number of dimensions. Covering tiles are as large as stays in cache with their buffers.
-_SAMPLE_VOLUME = {1: 2**14, 2: 2**12, 3: 2**14}
+SAMPLE_VOLUME = {1: 2**14, 2: 2**12, 3: 2**14}
 _COVER_VOLUME = {1: 2**18, 2: 2**18, 3: 2**21}
 _CANDIDATES = 1024
 
@@ -40,16 +40,15 @@ class Tile:
         return reduce(np.multiply.outer, ramps)
 
 
-def cover(shape: Sequence[int], reach: Sequence[float], *, small: bool = False) -> Iterator[Tile]:
-    """Tiles that overlap by twice the filter's ``reach`` along each axis, within reason.
-
-    ``small`` ones are near the size of those that :func:`sample` takes.
-    """
-    volume = _SAMPLE_VOLUME[len(shape)] * len(shape) ** 2 if small else _COVER_VOLUME[len(shape)]
-    sides = _sides(shape, volume)
+def cover(
+    shape: Sequence[int], reach: Sequence[float], volume: int | None = None
+) -> Iterator[Tile]:
+    """Tiles of about ``volume`` that overlap by twice the ``reach`` along each axis, within reason."""
+    counts = [1] * len(shape)
+    while math.prod(shape) > 1.2 * math.prod(counts) * (volume or _COVER_VOLUME[len(shape)]):
+        counts[int(np.argmax(np.divide(shape, counts)))] += 1
     along_axes = []
-    for length, side, distance in zip(shape, sides, reach, strict=True):
-        count = max(1, round(length / side))
+    for length, count, distance in zip(shape, counts, reach, strict=True):
         half = min(math.ceil(distance), length // count // 4)
         cuts = [length * i // count for i in range(count + 1)]
         halves = [0, *[half] * (count - 1), 0]
@@ -80,7 +79,7 @@ def sample(frames: Sequence[Frame], budget: int) -> tuple[NDArray[Any], Grid, ND
     """
     shape = np.min([frame.values.shape[1:] for frame in frames], axis=0).tolist()
     whole = math.prod(shape) <= budget
-    sides = shape if whole else _sides(shape, _SAMPLE_VOLUME[len(shape)])
+    sides = shape if whole else _sides(shape, SAMPLE_VOLUME[len(shape)])
     counts = [len(frames), *(length // side for length, side in zip(shape, sides, strict=True))]
     total = math.prod(counts)
     pieces = []

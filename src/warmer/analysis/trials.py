@@ -11,12 +11,16 @@ from warmer import parallel
 from warmer.analysis.criteria import Criterion, Evidence
 from warmer.analysis.settings import Flow
 from warmer.diffusion.aos import Diffusion, Grid
-from warmer.gp.warp import FluidWarp, Warp
+from warmer.diffusion.coherence import Coherence
+from warmer.diffusion.learned import Learned
+from warmer.gp.warp import Deformation, FluidWarp, Warp
 
 _PRESMOOTHING = (0.0, 0.5, 0.7, 1.0, 1.5, 2.2, 3.3, 5.0)
 _SHARPNESS = (1.5, 2.0, 3.0, 4.0, 8.0)
 # Contrasts are powers of two, in standard deviations of the noise. Lower ones only rescale time.
 _CONTRASTS = {"perona-malik": range(-4, 4), "weickert": range(-5, 4), "charbonnier": range(-5, 4)}
+
+_COHERENCES = [Coherence(scale, max(0.7, scale / 6)) for scale in (2.0, 3.0, 4.5, 7.0, 10.0)]
 
 _FIRST_STEP = 0.12  # The first step's size, times the conductance in pure noise.
 _STEP_GROWTH = 1.4
@@ -41,7 +45,7 @@ class Trial:
         twins = criterion.twins
         taus = _schedule(flow, len(twins.grid.spacing))
         # With few samples, or a flow that acts on one edge at a time, the curve is rough.
-        smooth = isinstance(flow, Diffusion) and len(twins.grid.spacing) > 1
+        smooth = not isinstance(flow, Deformation) and len(twins.grid.spacing) > 1
         patience = 1 if smooth and twins.fields[: twins.batch].size > 2**13 else 3
         scores = [criterion.untouched]
         for score in criterion.scores(flow, taus):
@@ -120,7 +124,14 @@ def _fluid_warp(criterion: Criterion) -> Trial:
     return min(trials, key=lambda trial: trial.score)
 
 
+def _coherence(criterion: Criterion) -> Trial:
+    trials = parallel.each(lambda flow: Trial.of(flow, criterion), _COHERENCES)
+    return min(trials, key=lambda trial: trial.score)
+
+
 SEARCHES: dict[str, Callable[[Criterion], Trial]] = {
+    "learned": lambda criterion: Trial.of(Learned(), criterion),
+    "coherence": _coherence,
     "diffusion": _diffusion,
     "warp": lambda criterion: Trial.of(Warp(), criterion),
     "fluid-warp": _fluid_warp,
@@ -130,6 +141,10 @@ SEARCHES: dict[str, Callable[[Criterion], Trial]] = {
 @cache
 def _schedule(flow: Flow, dimensions: int) -> tuple[float, ...]:
     """Step sizes that cover the flow's useful range in a dozen or so steps."""
+    if isinstance(flow, Learned):
+        return (1.0,)
+    if isinstance(flow, Coherence):
+        return tuple(0.25 * 1.6**step for step in range(14))
     if not isinstance(flow, Diffusion):
         # The first step is regression with no deformation.
         size = 0.8 if dimensions == 1 else 1.0 if isinstance(flow, FluidWarp) else 2.0

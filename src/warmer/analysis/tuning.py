@@ -6,20 +6,26 @@ from dataclasses import dataclass, replace
 import numpy as np
 from numpy.typing import NDArray
 
-from warmer.analysis.criteria import CRITERIA, Criterion, Decorrelation, Evidence, Sure
+from warmer.analysis.criteria import CRITERIA, Decorrelation, Sure
 from warmer.analysis.noise import Noise
 from warmer.analysis.settings import Filter, Flow, Pass
+from warmer.analysis.shortlist import shortlist
 from warmer.analysis.trials import SEARCHES, Trial
-from warmer.diffusion.aos import Diffusion, last
+from warmer.analysis.twins import Twins
+from warmer.diffusion.aos import last
+from warmer.diffusion.blur import blur
+from warmer.diffusion.coherence import Coherence
 from warmer.diffusion.geometry import Frame
+from warmer.diffusion.learned import Learned
+from warmer.gp.warp import Deformation
 
 # By the number of dimensions. Under SURE each place stops at its own time, judged over this window,
 # so calm places go on for some steps past the best common time.
 _WINDOWS = {1: 300.0, 2: 6.0, 3: 3.0}
 _FURTHER_STEPS = 4
 
-_FLAT = 0.05  # An image that diffusion leaves with less of its noise than this is mostly flat.
-_SHORT = 2**13  # The fluid is too slow to try unasked on a longer signal.
+_LEARNED = Pass(Learned(), (1.0,))
+_LONGEST_PERIOD = 16.0  # Anything wider is not a ridge.
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,37 +62,46 @@ class Trace:
 
 def tune(
     frames: Sequence[Frame], noise: Noise, method: str | Flow, criterion: str
-) -> tuple[Filter, Trace]:
-    """The best filter for ``frames`` by a method, or with a given flow, and how it was stopped."""
+) -> tuple[Filter, Trace | None]:
+    """The best filter for ``frames`` by a method, or with a given flow, and how it was stopped.
+
+    There is no trace if there was nothing to choose.
+    """
+    if method == "learned" and criterion == "sure":
+        return Filter(noise, (_LEARNED,)), None
     judge = CRITERIA[criterion](frames, noise)
     # Decorrelation can only stop a flow. Asked to choose one, it takes any that does nothing.
     chooser = Sure(frames, noise) if isinstance(judge, Decorrelation) else judge
-    if not isinstance(method, str):
-        trials = [Trial.of(method, chooser)]
-    elif method == "auto":
-        trials = _candidates(chooser, sum(frame.count for frame in frames))
+    if isinstance(method, str):
+        count = sum(frame.count for frame in frames)
+        methods = shortlist(chooser, noise, count) if method == "auto" else [method]
+        if not methods:
+            return Filter(noise), None
+        if methods == ["learned"] and criterion == "sure":
+            return Filter(noise, (_LEARNED,)), None
+        trials = sorted(
+            (SEARCHES[name](chooser) for name in methods), key=lambda trial: trial.score
+        )
     else:
-        trials = [SEARCHES[method](chooser)]
-    trials.sort(key=lambda trial: trial.score)
+        trials = [Trial.of(method, chooser)]
     best = trials[0] if chooser is judge else Trial.of(trials[0].flow, judge)
-    if isinstance(judge, Sure):
+    if method == "coherence":
+        passes: tuple[Pass, ...] = (_bridging_pass(best, chooser.twins),)
+    elif isinstance(judge, Sure):
         passes = _mixture(judge, trials)
     else:
         passes = (Pass(best.flow, best.taus[: best.steps]),)
+    best = next((trial for trial in (best, *trials) if trial.flow == passes[0].flow), best)
     return Filter(noise, passes), Trace.of(criterion, best.taus, best.scores)
 
 
-def _candidates(criterion: Criterion, count: int) -> list[Trial]:
-    """The best trial of each method that could win on such data."""
-    diffusion = SEARCHES["diffusion"](criterion)
-    if isinstance(criterion, Evidence):
-        return [diffusion]
-    if len(criterion.twins.grid.spacing) == 1:
-        others = ["warp", "fluid-warp"] if count <= _SHORT else ["warp"]
-    else:
-        flat = not isinstance(criterion, Sure) or diffusion.score < _FLAT * criterion.untouched
-        others = ["warp"] * flat
-    return [diffusion, *(SEARCHES[method](criterion) for method in others)]
+def trace_of(filter: Filter, frames: Sequence[Frame]) -> Trace:
+    """The risk along the first pass of a filter that was not tuned on these frames."""
+    frames = [frame for frame in frames if frame.count]
+    if not (filter.passes and filter.noise.std and frames):
+        return Trace.of("sure", (), [filter.noise.std**2])
+    sure, run = Sure(frames, filter.noise), filter.passes[0]
+    return Trace.of("sure", run.taus, [sure.untouched, *sure.scores(run.flow, run.taus)])
 
 
 def _mixture(sure: Sure, trials: Sequence[Trial]) -> tuple[Pass, ...]:
@@ -96,19 +111,34 @@ def _mixture(sure: Sure, trials: Sequence[Trial]) -> tuple[Pass, ...]:
     if len(passes) == 1:
         return (passes[0],)
     first, second = (
-        last(trial.flow.run(twins.fields, twins.grid, trial.taus[: trial.steps]), twins.fields)
-        for trial in trials[:2]
+        last(sure.run(trial.flow, trial.taus[: trial.steps]), twins.fields) for trial in trials[:2]
     )
-    share = min(
-        (1.0, 0.75, 0.5), key=lambda share: sure.score(share * first + (1 - share) * second)
+    # The estimate is noisy, and the learned method is usually best, so others must clearly beat it.
+    learned = [isinstance(run.flow, Learned) for run in passes]
+    favour = (learned[0] - learned[1]) * (0.08 * abs(trials[0].score) + 0.002 * sure.untouched)
+    shares = (1.0, 0.75, 0.5, *[0.0] * learned[1])
+    share = min(shares, key=lambda s: sure.score(s * first + (1 - s) * second) - favour * s)
+    return tuple(
+        replace(run, share=s) for run, s in zip(passes, (share, 1 - share), strict=True) if s
     )
-    if share == 1:
-        return (passes[0],)
-    return replace(passes[0], share=share), replace(passes[1], share=1 - share)
 
 
 def _local_pass(trial: Trial, dimensions: int) -> Pass:
+    if isinstance(trial.flow, Learned):
+        return _LEARNED
     window = _WINDOWS[dimensions]
-    if not isinstance(trial.flow, Diffusion) and dimensions > 1:
+    if isinstance(trial.flow, Deformation) and dimensions > 1:
         window *= 4  # A deformation adapts by itself. This only evens the pace between tiles.
     return Pass(trial.flow, trial.taus[: trial.steps + _FURTHER_STEPS], window)
+
+
+def _bridging_pass(trial: Trial, twins: Twins) -> Pass:
+    """To any criterion a break in a ridge is signal, so go on until one of a period is bridged."""
+    assert isinstance(trial.flow, Coherence)
+    detail = twins.fields[: twins.batch]
+    detail = detail - blur(detail, [trial.flow.scale * 2] * 2)
+    detail = blur(detail, [1.0] * 2)
+    slopes = sum(np.mean(np.diff(detail, axis=axis) ** 2) for axis in (-2, -1))
+    period = min(2 * np.pi * np.sqrt(np.mean(detail**2) / max(slopes, 1e-30)), _LONGEST_PERIOD)
+    needed = int(np.searchsorted(np.cumsum(trial.taus), period**2 / 8)) + 1
+    return Pass(trial.flow, trial.taus[: max(trial.steps, needed)])

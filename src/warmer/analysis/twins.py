@@ -9,20 +9,21 @@ whole nonlinear filter: with the diffusivity frozen, the estimate overfits.
 """
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from warmer import parallel
-from warmer.analysis.noise import Noise, intensity, mix
+from warmer.analysis.noise import Noise, clipping, intensity, mix
 from warmer.diffusion import GRAIN, Floats
 from warmer.diffusion.aos import Grid
 from warmer.jit import kernel
 
 # A smaller nudge is less biased, but a sharp diffusivity answers it erratically.
 NUDGE = 0.25
+_PILOT = 1.5  # The blur, in samples, that gives a first look at the intensity.
 _SINGLE_PRECISION_RANGE = 10_000  # In standard deviations. Past it, float32 would blur the nudge.
 
 
@@ -66,9 +67,15 @@ class Twins:
         bits = np.random.default_rng(seed).bytes(-(-fields[1:].size // 8))
         signs = np.unpackbits(np.frombuffer(bits, np.uint8), count=fields[1:].size).view(np.int8)
         probes: Floats = (2 * signs - 1).astype(real).reshape(fields[1:].shape)
-        if noise.growth:
-            variance = noise.relative_variance(intensity(values) + intensity(centre))
-            probes *= np.sqrt(variance, dtype=real)
+        for source, spectrum in enumerate(noise.source_spectra):
+            probes[:, :, source] = spectrum.shape(probes[:, :, source])
+        grid = replace(grid, spectra=noise.source_spectra)
+        if noise.growth or noise.limits != (None, None):
+            # Stein's identity wants the variance at each noisy value, and a filter that at the truth.
+            smoothed = np.nan_to_num(grid.smooth(values.astype(real), _PILOT)) + centre.astype(real)
+            kept = clipping.variance_kept(smoothed, noise)
+            probes *= np.sqrt(kept * noise.relative_variance(intensity(values) + intensity(centre)))
+            grid = replace(grid, variance=kept * noise.relative_variance(intensity(smoothed)))
         if grid.known is not None:
             probes *= grid.known
         np.multiply(probes, NUDGE, out=fields[1:])
@@ -103,15 +110,16 @@ class Twins:
         )
         return sums.reshape(self.batch, components, *sums.shape[-len(grid) :])
 
+    def amplified(self, fields: Floats, factor: float) -> Floats:
+        """Fields like ours, with each twin's difference from its original multiplied."""
+        copies = fields.reshape(-1, self.batch, *fields.shape[1:])
+        scaled: Floats = copies[0] + factor * (copies - copies[0])
+        return scaled.reshape(fields.shape)
+
     def variance(self, cell: int = 0) -> Floats:
         """The risk of the data left alone, summed as :meth:`risk` sums."""
         # A result whose twins lose their nudge, and which is otherwise the data, gains twice that.
-        return (
-            self.risk(
-                np.concatenate([self.fields[: self.batch]] * (len(self.fields) // self.batch)), cell
-            )
-            / -2
-        )
+        return self.risk(self.amplified(self.fields, 0), cell) / -2
 
     def total(self, sums: Floats, weights: Floats | float = 1.0) -> float:
         """Sums for each member and component as one sum in the data's squared units."""

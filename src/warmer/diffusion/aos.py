@@ -14,17 +14,20 @@ from warmer.diffusion import Floats
 from warmer.diffusion.blur import blur
 from warmer.diffusion.diffusivity import DIFFUSIVITIES, conduct
 from warmer.diffusion.lines import solve
+from warmer.diffusion.spectrum import Spectrum
 from warmer.errors import check_choice, check_number
 
 
 @dataclass(frozen=True, eq=False)
 class Grid:
-    """Where the samples of some fields lie.
+    """Where the samples of some fields lie, and how far each can be trusted.
 
     Attributes:
         spacing: The typical distance between neighbours, for each grid axis.
         gaps: For uneven samples in 1-D, each link's length over that distance, shaped like links.
         known: Shaped ``(batch, 1, *grid)``, false where a sample is missing and stored as zero.
+        variance: Shaped like ``known``, the noise's variance where it is not 1.
+        spectra: The noise's spectrum in each channel, where it is not white.
 
     A batch axis of length 1 stands for all members.
     """
@@ -32,6 +35,8 @@ class Grid:
     spacing: tuple[float, ...]
     gaps: Floats | None = None
     known: NDArray[np.bool_] | None = None
+    variance: Floats | None = None
+    spectra: tuple[Spectrum, ...] = ()
 
     def smooth(
         self, fields: Floats, deviation: float, buffers: tuple[Floats, Floats] | None = None
@@ -60,7 +65,9 @@ class Grid:
         def repeat(array: Any) -> Any:
             return array if array is None or len(array) == 1 else np.concatenate([array] * times)
 
-        return Grid(self.spacing, repeat(self.gaps), repeat(self.known))
+        return Grid(
+            self.spacing, repeat(self.gaps), repeat(self.known), repeat(self.variance), self.spectra
+        )
 
     def fit(self, links: Floats) -> Floats:
         """Let long links conduct less, as Brownian motion's precision falls with the gap."""
@@ -107,7 +114,7 @@ class Diffusion:
 
         Buffers are reused because fresh memory costs a third as much as the arithmetic.
         """
-        guide, *outs = (np.empty_like(fields) for _ in range(3))
+        guide, *outs = (np.empty_like(fields, order="C") for _ in range(3))
         links = np.empty_like(fields[:, 0], order="C")
         for tau, out in zip(taus, cycle(outs)):
             smoothed = self.guide(fields, grid, (guide, out))
@@ -123,7 +130,7 @@ def step(
     out: Floats | None = None,
 ) -> Floats:
     """Eq. 5: the mean over the ``d`` axes of ``(I − τ·d·A_l)⁻¹ u``, given each axis's links."""
-    out = np.empty_like(fields) if out is None else out
+    out = np.empty_like(fields, order="C") if out is None else out
     dimensions = len(grid.spacing)
     for done, axis in enumerate(reversed(range(dimensions)), 1):
         solve(fields, links(axis), axis, tau * dimensions / grid.spacing[axis] ** 2, out, 1 / done)

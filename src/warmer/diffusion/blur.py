@@ -16,12 +16,12 @@ _CHUNK = 2048  # Samples that stay in the first-level cache while every tap is a
 def blur(
     values: Floats, deviations: Sequence[float], buffers: tuple[Floats, Floats] | None = None
 ) -> Floats:
-    """Smooth the last axes of a C-contiguous array, one standard deviation in samples for each.
+    """Smooth the last axes of an array, one standard deviation in samples for each.
 
-    The Gaussian is cut at three deviations. The result lands in the first of two ``buffers`` like
-    ``values``, and the second is scratch. If nothing is to be smoothed, it is ``values`` itself.
+    The Gaussian is cut at three deviations. The result lands in the first of two C-contiguous
+    ``buffers``, and the second is scratch. With nothing to smooth, it may be ``values`` itself.
     """
-    passes = []
+    values, passes = np.ascontiguousarray(values), []
     for axis, deviation in enumerate(deviations, values.ndim - len(deviations)):
         # Ten lengths wide, the reflected Gaussian is flat.
         taps = _taps(min(deviation, 10.0 * values.shape[axis]), values.dtype)

@@ -1,15 +1,16 @@
-"""A model of the noise in some data, and the change of units that makes it standard."""
+"""A model of the noise in some data. The modules here find one from the data alone."""
 
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import chain
+from itertools import chain, compress
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from warmer.diffusion import Floats
+from warmer.diffusion.spectrum import Spectrum
 from warmer.errors import WarmerError, check_number
 
 LEAST_VARIANCE = 0.02
@@ -18,7 +19,7 @@ LEAST_VARIANCE = 0.02
 
 @dataclass(frozen=True)
 class Noise:
-    """Independent noise, whose variance may be linear in intensity as photon noise is.
+    """Noise that may grow with intensity, be correlated between colours and neighbours, or clip.
 
     Attributes:
         mixing: A square matrix with a row for each colour. Each column is the colour of one
@@ -26,11 +27,15 @@ class Noise:
             its transpose. For grey data it holds just the standard deviation.
         level: The data's mean intensity.
         growth: How the variance grows per unit of intensity, as a share of that at ``level``.
+        spectra: Each source's spectrum along the last two axes, unless all are white.
+        limits: The least and the greatest value, where the noise was cut off at them.
     """
 
     mixing: tuple[tuple[float, ...], ...]
     level: float = 0.0
     growth: float = 0.0
+    spectra: tuple[Spectrum, ...] = ()
+    limits: tuple[float | None, float | None] = (None, None)
 
     def __post_init__(self) -> None:
         for row in self.mixing:
@@ -38,6 +43,10 @@ class Noise:
                 raise WarmerError("The noise's mixing matrix must be square.")
             for entry in row:
                 check_number("noise", entry)
+        if len(self.spectra) not in (0, len(self.mixing)):
+            raise WarmerError("The noise needs one spectrum for each colour, or none.")
+        for limit in self.limits:
+            check_number("limit", limit or 0)
         check_number("level", self.level)
         check_number("growth", self.growth)
 
@@ -58,6 +67,11 @@ class Noise:
         return mixing.compress(mixing.any(axis=0), axis=1)
 
     @property
+    def source_spectra(self) -> tuple[Spectrum, ...]:
+        """The spectra of the :attr:`sources`."""
+        return tuple(compress(self.spectra, np.any(self.mixing, axis=0)))
+
+    @property
     def gain(self) -> float:
         """The slope of variance against intensity: for photon noise, the value of one photon."""
         return self.growth * self.std**2
@@ -76,13 +90,24 @@ class Noise:
     def draw(self, values: Floats, random: np.random.Generator) -> Floats:
         """Gaussian noise of this model, for ``(colours, *grid)`` clean values."""
         unit = random.standard_normal((1, *values.shape), np.float32).astype(values.dtype)
+        for source, spectrum in enumerate(self.spectra):
+            unit[:, source] = spectrum.shape(unit[:, source])
         unit *= np.sqrt(self.relative_variance(intensity(values[None])))
         noise: Floats = mix(np.array(self.mixing), unit)[0]
         return noise
 
     def __str__(self) -> str:
-        growth = f", whose variance changes by {self.gain:.3g} per unit of intensity"
-        return f"noise of {self.std:.3g}" + (growth if self.growth else "")
+        details = [f"noise of {self.std:.3g}"]
+        if self.growth:
+            details.append(f"variance {self.gain:+.3g} per unit of intensity")
+        if self.spectra:
+            details.append(f"correlated as by a blur of {self.spectra[0].blur:.2g} samples")
+        if len(self.mixing) > 1 and self.std:
+            deviations = np.linalg.norm(self.mixing, axis=1)
+            details.append("by colour " + " / ".join(f"{d:.3g}" for d in deviations[:4]))
+        if limits := [f"{limit:g}" for limit in self.limits if limit is not None]:
+            details.append(f"clipped at {' and '.join(limits)}")
+        return ", ".join(details)
 
 
 def mix(matrix: NDArray[np.float64], values: NDArray[Any]) -> Floats:

@@ -1,0 +1,96 @@
+"""Tells correlated noise from texture, and measures its spectrum.
+
+No test can do that for certain. Noise is taken to be what fills every flat block alike, has a
+spectrum that levels off towards low frequencies, and is weak beside the picture. In doubt the noise
+counts as white, which smooths too little and loses nothing.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import optimize
+
+from warmer.analysis.noise.blocks import Blocks
+from warmer.diffusion import Floats
+from warmer.diffusion.spectrum import Spectrum
+
+SIDE = 16
+RADIUS = np.hypot(*np.indices((SIDE, SIDE)))
+# Blocks are chosen on one half of a checkerboard of coefficients and measured on the other, or the
+# choice would bias the measurement.
+_EVEN = np.indices((SIDE, SIDE)).sum(axis=0) % 2 == 0
+CHOOSING = _EVEN & (RADIUS > 0) & (RADIUS < 9)
+MEASURING = ~_EVEN & (RADIUS > 2.5)
+
+# Lower frequencies hold signal even in flat blocks, so the spectrum is continued from these.
+_EDGES = [2.5, 4, 5.5, 7, 8.5, 10, 12, 14, 17, 22]
+_RINGS = (
+    np.digitize(RADIUS, _EDGES, right=True) * MEASURING == np.arange(1, len(_EDGES))[:, None, None]
+)
+_AVERAGING = (_RINGS / _RINGS.sum(axis=(1, 2), keepdims=True)).reshape(len(_RINGS), -1)
+_FREQUENCIES = np.pi / SIDE * _AVERAGING @ RADIUS.ravel()
+_MIDDLE = slice(4)
+_BINS, _FLATTEST = 5, 0.15
+
+
+@dataclass(frozen=True)
+class Correlation:
+    """The spectrum of the noise in the brightness.
+
+    Attributes:
+        plateau: Its power at low frequencies, in the blocks' units, for the colours' sum over the
+            root of their number.
+        processed: Whether it has been through a camera's own filter and compression.
+    """
+
+    spectrum: Spectrum
+    plateau: float
+    processed: bool
+
+
+def find_correlation(blocks: Blocks) -> Correlation | None:
+    """The correlated noise in 16 × 16 ``blocks``, if there clearly is some."""
+    if blocks.shape != (SIDE, SIDE) or len(blocks.waves) < 7 * _BINS:
+        return None
+    waves = blocks.waves.sum(axis=1).reshape(len(blocks.waves), -1)
+    power = np.square(waves, dtype=np.float64) / blocks.waves.shape[1] + 1e-30
+    rings, flatness = (
+        np.einsum("bk,rk->br", power, _AVERAGING),
+        power[:, CHOOSING.ravel()].sum(axis=1),
+    )
+
+    # Noise may grow with brightness, so blocks compete only with others as bright.
+    logs, rises = [], []
+    for members in np.array_split(np.argsort(blocks.brightness, kind="stable"), _BINS):
+        ranked = rings[members[np.argsort(flatness[members], kind="stable")]]
+        count = int(_FLATTEST * len(ranked))
+        logs.append(np.log(ranked[:count].mean(axis=0)))
+        rises.append(np.mean((np.log(ranked[count : 2 * count].mean(axis=0)) - logs[-1])[_MIDDLE]))
+    levels = np.mean(np.array(logs)[:, _MIDDLE], axis=1, keepdims=True)
+    measured, rise = np.median(logs - levels, axis=0) + np.median(levels), np.exp(np.median(rises))
+
+    def misfits(guess: Floats) -> Floats:
+        errors: Floats = (
+            np.logaddexp(guess[0] - (guess[1] * _FREQUENCIES) ** 2, guess[2]) - measured
+        )
+        return errors
+
+    fit = optimize.least_squares(misfits, [measured[0], 0.8, measured[-1]], method="lm")
+    plateau, blur, misfit = np.exp(fit.x[0]), abs(fit.x[1]), np.abs(fit.fun).max()
+    spectrum = Spectrum(round(blur, 4), float(np.exp(min(fit.x[2] - fit.x[0], 9)).round(6)))
+    fall = np.exp(measured[0] - measured[-1])
+    variance = plateau / spectrum.power((64, 64)).max()
+    total = power[:, 1:].mean() + blocks.brightness.var() * blocks.waves.shape[1]
+    weakness = float(variance / total)
+    if blur > 1.6:
+        return None
+    # Compression ends the spectrum in a cliff, and leaves the noise uneven from block to block.
+    if fall > 100 and misfit > 0.3 and weakness < 0.15 and (rise < 1.6 or weakness < 0.002):
+        # A camera's filter removes weak noise best where the picture is flat, which is where we
+        # measure. The factor is that of real cameras' JPEG files.
+        hidden = np.interp(weakness, [0.01, 0.05], [2.3, 1.2])
+        return Correlation(spectrum, float(hidden * plateau), processed=True)
+    falls = fall > 5 or (fall > 1.6 and blur < 0.6)
+    if falls and rise < 1.35 and misfit < 0.25 and weakness < 0.3:
+        return Correlation(spectrum, float(plateau), processed=False)
+    return None
