@@ -12,6 +12,7 @@ from warmer.cli.evaluate import evaluate
 from warmer.cli.index import index
 from warmer.cli.info import info
 from warmer.cli.search import duplicates, search
+from warmer.cli.serve import serve
 from warmer.cli.shell import Commands
 
 
@@ -29,3 +30,4 @@ main.add_command(info)
 main.add_command(search)
 main.add_command(duplicates)
 main.add_command(evaluate)
+main.add_command(serve)

@@ -1,0 +1,79 @@
+"""Small pictures of items. Those of large files are kept, under a hash of the file's content."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from io import BytesIO
+
+import PIL.Image
+
+from warmer.collection import catalogue, generation
+from warmer.collection.collection import Collection
+from warmer.collection.database import transaction
+from warmer.errors import WarmerError
+from warmer.media.pictures import read_picture
+
+SIDE = 320
+"""The most pixels that a thumbnail has on a side."""
+
+_WORTH_KEEPING = 2**16  # Bytes. A smaller file is decoded about as fast as a stored copy is found.
+_SCHEMA = "CREATE TABLE IF NOT EXISTS thumbnails (digest BLOB PRIMARY KEY, jpeg BLOB NOT NULL)"
+
+
+class Thumbnails:
+    """The thumbnails of a collection as it was opened. Threads may share them.
+
+    The store only saves time, so one that is damaged or cannot be written is done without.
+    """
+
+    def __init__(self, collection: Collection) -> None:
+        self._collection = collection
+        self._store = collection.path / generation.FOLDER / "thumbnails.sqlite"
+        with catalogue.opened(collection.path) as database:
+            query = "SELECT id, digest, stamp FROM objects WHERE present AND stamp IS NOT NULL"
+            self._files: dict[str, tuple[bytes, str]] = {
+                id: (digest, stamp) for id, digest, stamp in database.execute(query)
+            }
+
+    def version(self, id: str) -> str:
+        """Text that changes with an item's content, for whoever caches its pictures."""
+        return self._files.get(id, (b"",))[0][:6].hex()
+
+    def get(self, id: str) -> bytes:
+        """An item's thumbnail, as JPEG."""
+        file = self._collection.file(id)
+        digest = self._digest_to_keep(id)
+        if digest and (stored := self._read(digest)):
+            return stored
+        picture = PIL.Image.fromarray(read_picture(file, longest=SIDE))
+        picture.save(jpeg := BytesIO(), "JPEG", quality=88)
+        if digest and self._is_as_indexed(id):
+            with suppress(WarmerError), transaction(self._store, write=True) as database:
+                database.execute(_SCHEMA)
+                database.execute("REPLACE INTO thumbnails VALUES (?, ?)", (digest, jpeg.getvalue()))
+        return jpeg.getvalue()
+
+    def missing(self) -> Iterator[str]:
+        """The items whose thumbnails would be kept, and have not been made."""
+        stored: set[bytes] = set()
+        with suppress(WarmerError), transaction(self._store) as database:
+            stored.update(digest for (digest,) in database.execute("SELECT digest FROM thumbnails"))
+        for id in self._collection.ids:
+            if (digest := self._digest_to_keep(id)) and digest not in stored:
+                yield id
+
+    def _digest_to_keep(self, id: str) -> bytes | None:
+        digest, stamp = self._files.get(id, (None, "0"))
+        return digest if int(stamp.split()[0]) > _WORTH_KEEPING else None
+
+    def _is_as_indexed(self, id: str) -> bool:
+        """A file that was edited since must not lend its looks to the content it had."""
+        with suppress(OSError):
+            status = self._collection.file(id).stat()
+            return self._files[id][1].startswith(f"{status.st_size} {status.st_mtime_ns} ")
+        return False
+
+    def _read(self, digest: bytes) -> bytes | None:
+        with suppress(WarmerError), transaction(self._store) as database:
+            query = "SELECT jpeg FROM thumbnails WHERE digest = ?"
+            return next((jpeg for (jpeg,) in database.execute(query, (digest,))), None)
+        return None

@@ -1,0 +1,1 @@
+"""The web app. ``api`` turns requests into library calls, and ``static`` holds the pages."""

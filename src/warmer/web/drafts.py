@@ -1,0 +1,141 @@
+"""Searches as they are being made, written down step by step so that no mark is ever lost.
+
+They lie in ``drafts.sqlite``, apart from the catalogue: they teach the collection nothing, and
+writing one never waits for an indexer. Items go by object number, which survives renames.
+"""
+
+import json
+import secrets
+import sqlite3
+import time
+from dataclasses import dataclass, field
+from http import HTTPStatus
+from io import BytesIO
+from pathlib import Path
+
+import numpy as np
+
+from warmer.collection.database import transaction
+from warmer.search.examples import Outsider
+from warmer.search.feedback import Mark
+from warmer.web.refusals import Refusal
+
+FILE = "drafts.sqlite"
+
+_TABLES = (
+    """drafts (key TEXT PRIMARY KEY, owner TEXT NOT NULL, origin TEXT NOT NULL, name TEXT,
+               saved INTEGER NOT NULL, title TEXT NOT NULL, found INTEGER NOT NULL, touched REAL)""",
+    """steps (draft TEXT NOT NULL REFERENCES drafts ON DELETE CASCADE, position INTEGER NOT NULL,
+              change TEXT NOT NULL, picture BLOB, PRIMARY KEY (draft, position))""",
+)
+
+
+@dataclass(frozen=True)
+class Origin:
+    """What a search starts from, which no undo takes back."""
+
+    text: str | None = None
+    ranker: str = "gp"
+    scope: list[int] | None = None
+    steps: int = 1
+    """How many of the first steps belong to it."""
+
+
+@dataclass(frozen=True, eq=False)
+class Step:
+    """One action, which one undo takes back. A mark of ``None`` clears an earlier one."""
+
+    marks: list[tuple[int, Mark | None]] = field(default_factory=list)
+    picture: Outsider | None = None
+    """A new outside example."""
+    examples: list[tuple[int, Mark | None]] = field(default_factory=list)
+    """Marks on outside examples, which are numbered as they came."""
+    page: list[int] | None = None
+    """What was shown next."""
+
+
+@dataclass
+class Draft:
+    key: str
+    origin: Origin
+    steps: list[Step]
+    name: str | None = None
+    """That of the saved search which it continues."""
+    saved: bool = False
+    """Whether that search has all these marks."""
+
+
+@dataclass(frozen=True)
+class Summary:
+    """A draft in a list."""
+
+    key: str
+    title: str
+    found: int
+    touched: float
+    """Seconds since 1970."""
+
+
+class Drafts:
+    """The drafts of one collection. Each method is one transaction."""
+
+    def __init__(self, folder: Path) -> None:
+        self._file = folder / FILE
+        with transaction(self._file, write=True) as database:
+            for table in _TABLES:
+                database.execute(f"CREATE TABLE IF NOT EXISTS {table}")
+
+    def create(self, draft: Draft, *, owner: str, title: str, found: int) -> None:
+        origin = json.dumps(vars(draft.origin))
+        row = draft.key, owner, origin, draft.name, draft.saved, title, found, time.time()
+        with transaction(self._file, write=True) as database:
+            database.execute("INSERT INTO drafts VALUES (?, ?, ?, ?, ?, ?, ?, ?)", row)
+            _write_steps(database, draft, 0)
+
+    def update(self, draft: Draft, *, kept: int, found: int) -> None:
+        """Write a draft whose first ``kept`` steps are as they were."""
+        change = "UPDATE drafts SET name = ?, saved = ?, found = ?, touched = ? WHERE key = ?"
+        with transaction(self._file, write=True) as database:
+            database.execute(change, (draft.name, draft.saved, found, time.time(), draft.key))
+            _write_steps(database, draft, kept)
+
+    def read(self, key: str) -> Draft:
+        with transaction(self._file) as database:
+            query = "SELECT origin, name, saved FROM drafts WHERE key = ?"
+            for origin, name, saved in database.execute(query, (key,)).fetchall():
+                query = "SELECT change, picture FROM steps WHERE draft = ? ORDER BY position"
+                steps = [_step(*row) for row in database.execute(query, (key,))]
+                return Draft(key, Origin(**json.loads(origin)), steps, name, bool(saved))
+        raise Refusal(HTTPStatus.NOT_FOUND, "This collection has no such search. Start a new one.")
+
+    def of(self, owner: str) -> list[Summary]:
+        """One visitor's drafts, the latest first."""
+        query = "SELECT key, coalesce(name, title), found, touched FROM drafts WHERE owner = ?"
+        with transaction(self._file) as database:
+            rows = database.execute(f"{query} ORDER BY touched DESC", (owner,))
+            return [Summary(*row) for row in rows]
+
+    def delete(self, key: str) -> None:
+        with transaction(self._file, write=True) as database:
+            database.execute("DELETE FROM drafts WHERE key = ?", (key,))
+
+
+def new_key() -> str:
+    """Knowing a draft's key is what gives access to it."""
+    return secrets.token_urlsafe(12)
+
+
+def _write_steps(database: sqlite3.Connection, draft: Draft, kept: int) -> None:
+    database.execute("DELETE FROM steps WHERE draft = ? AND position >= ?", (draft.key, kept))
+    for position, step in enumerate(draft.steps[kept:], kept):
+        change = json.dumps({"marks": step.marks, "examples": step.examples, "page": step.page})
+        picture = BytesIO()
+        if (example := step.picture) is not None:
+            np.savez(picture, *(a for a in (example.pixels, example.mask) if a is not None))
+        row = draft.key, position, change, picture.getvalue() or None
+        database.execute("INSERT INTO steps VALUES (?, ?, ?, ?)", row)
+
+
+def _step(change: str, picture: bytes | None) -> Step:
+    example = Outsider(*np.load(BytesIO(picture)).values()) if picture else None
+    return Step(picture=example, **json.loads(change))

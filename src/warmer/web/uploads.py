@@ -1,0 +1,82 @@
+"""Taking in a file that is sent as a request's body."""
+
+import math
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field
+from http import HTTPStatus
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import numpy as np
+import PIL.Image
+import tifffile
+from starlette.requests import Request
+
+from warmer.errors import WarmerError
+from warmer.media import tables
+from warmer.web.refusals import Refusal
+
+MAX_BYTES = 256 * 2**20
+MAX_PIXELS = 64_000_000
+"""Over all slices and channels. The colours of one pixel count once."""
+
+
+@dataclass(frozen=True)
+class Upload:
+    """A file in a private folder, which goes when the last user of the upload does."""
+
+    name: str
+    """What its owner calls it. Only a plain extension of it reaches the file system."""
+    folder: TemporaryDirectory[str] = field(
+        default_factory=lambda: TemporaryDirectory(prefix="warmer-")
+    )
+
+    @property
+    def path(self) -> Path:
+        suffix = re.search(r"\.[A-Za-z0-9]{1,8}\Z", self.name)
+        return Path(self.folder.name, "upload" + (suffix[0].lower() if suffix else ""))
+
+    @property
+    def is_table(self) -> bool:
+        return self.path.suffix in tables.SUFFIXES
+
+    async def receive(self, request: Request) -> None:
+        """Write the request's body, whose size the guard has checked."""
+        with self.path.open("wb") as file:
+            async for chunk in request.stream():
+                file.write(chunk)
+
+    def check_pixels(self) -> None:
+        """Refuse too large an image from its header, before it is decoded."""
+        if _pixels(self.path) > MAX_PIXELS:
+            raise Refusal(
+                HTTPStatus(413),
+                f"{self.name} has more than the {MAX_PIXELS // 10**6} million pixels that the app "
+                "takes. Crop it, or use the command line.",
+            )
+
+    @contextmanager
+    def named_in_errors(self) -> Iterator[None]:
+        """Messages speak of the owner's file, and not of this copy."""
+        try:
+            yield
+        except WarmerError as error:
+            raise WarmerError(str(error).replace(str(self.path), self.name)) from error
+
+
+def _pixels(path: Path) -> float:
+    """0 for a table or a damaged file, whose reader has its own limits and says what is wrong."""
+    with suppress(Exception), tifffile.TiffFile(path) as tiff:
+        return sum(series.size / min(series.keyframe.samplesperpixel, 4) for series in tiff.series)
+    with suppress(Exception):
+        shape = np.load(path, mmap_mode="r").shape
+        return math.prod(shape[:2] if shape[2:] in ((3,), (4,)) else shape)
+    try:
+        with PIL.Image.open(path, formats=["PNG", "JPEG", "BMP", "WEBP", "GIF", "PPM"]) as picture:
+            return picture.width * picture.height
+    except PIL.Image.DecompressionBombError:
+        return math.inf
+    except Exception:
+        return 0
