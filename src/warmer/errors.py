@@ -2,7 +2,9 @@
 
 import math
 from collections.abc import Collection
+from importlib import import_module
 from numbers import Real
+from typing import Any
 
 
 class WarmerError(Exception):
@@ -23,3 +25,14 @@ def check_number(
         return
     bound = f" above {above:g}" if above > least else f" of {least:g} or more" * (least > above)
     raise WarmerError(f"{what} is {value!r}. It must be a finite number{bound}.")
+
+
+def import_extra(module: str, extra: str) -> Any:
+    """Import a library that only one of warmer's extras installs."""
+    try:
+        return import_module(module)
+    except ImportError as error:
+        raise WarmerError(
+            f"This needs {module}, from the extra {extra!r}. "
+            f'In warmer\'s folder, run: pip install ".[{extra}]"'
+        ) from error

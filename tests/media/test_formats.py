@@ -110,7 +110,7 @@ def test_microscope_stacks_keep_axes_and_spacing(tmp_path, options, as_float):
     np.testing.assert_array_equal(back.values, stack)
     assert back.axes == "ZCYX"
     assert back.spacing == pytest.approx({"Z": 0.75, "Y": 0.25, "X": 0.25})
-    assert back.tiff["metadata"] == image.tiff["metadata"]
+    assert back.native["tiff"]["metadata"] == image.native["tiff"]["metadata"]
 
 
 def test_pages_written_one_by_one_are_a_stack_and_unlike_ones_are_refused(tmp_path):

@@ -36,7 +36,7 @@ def denoise_file(
     axes = (axes or image.axes).upper()
 
     # What lies under a fully transparent pixel is arbitrary, and must not bleed out.
-    data: Any = image.values
+    data: Any = image.measured().values
     hidden = None if image.alpha is None else image.alpha == 0
     if hidden is not None and hidden.any():
         hidden = np.broadcast_to(hidden[..., None] if "S" in image.axes else hidden, data.shape)
@@ -46,9 +46,7 @@ def denoise_file(
     except WarmerError as error:
         raise WarmerError(f"Cannot denoise {source}. {error}") from error
     values = (
-        result.values
-        if hidden is None
-        else np.where(np.ma.getmask(data), image.values, result.values)
+        result.values if hidden is None else np.where(np.ma.getmask(data), data.data, result.values)
     )
     write_image(target, image.with_values(values))
     if std:

@@ -9,10 +9,13 @@ from warmer.diffusion.aos import Diffusion
 from warmer.diffusion.coherence import Coherence
 
 _SHORT = 2**13  # The fluid is too slow to try unasked on a longer signal.
-_SCOUT = Diffusion("weickert", 2**-4, 0.7, isotropic=False)
-_CALM = 0.045  # An image that the scout leaves with less of its noise than this has little detail.
-# A clean image's faintest texture passes for noise, but hardly any of it can be smoothed away.
-_STUBBORN, _CLEAR = 0.72, 15
+# A quick run of one diffusion shows what share of the noise is easy to remove. Sharp edges that are
+# many times the noise need one without presmoothing.
+_SCOUT, _SHARP_SCOUT = (Diffusion("weickert", 2**-4, blur, isotropic=False) for blur in (0.7, 0.0))
+_CALM = 0.075  # With less left than this, an image has little detail, and regression can win.
+_STUBBORN = 0.72  # With more, the noise may be the faintest texture of a clean image.
+# The data's spread, in deviations of their noise. Past the second, the network has seen few such.
+_STRONG, _CLEAR = 3, 15
 _RIDGED = 0.7  # The least median coherence of an image that is mostly ridges.
 
 
@@ -29,18 +32,18 @@ def shortlist(criterion: Criterion, noise: Noise, count: int) -> list[str]:
         return ["diffusion", "warp", "fluid-warp"] if count <= _SHORT else ["diffusion", "warp"]
     if not isinstance(criterion, Sure):
         return ["learned", "diffusion", "warp"]
-    if (
-        noise.spectra
-    ):  # The risk of correlated noise lies in the frequencies that we cannot measure.
+    if noise.spectra:  # Its risk lies mostly at frequencies where we cannot measure it.
         return ["learned"]
 
-    left = Trial.of(_SCOUT, criterion).score / criterion.untouched
-    if left > _STUBBORN and twins.fields[: twins.batch, 0].std() > _CLEAR:
+    spread = float(twins.fields[: twins.batch, 0].std())
+    scouts = [_SCOUT, _SHARP_SCOUT] if spread > _STRONG else [_SCOUT]
+    left = min(Trial.of(scout, criterion).score for scout in scouts) / criterion.untouched
+    if left > _STUBBORN and spread > _CLEAR:
         return []
     methods = ["learned"]
     if left < _CALM:
         methods += ["diffusion", "warp"]
-    elif dimensions == 3 or min(twins.fields.shape[2:]) < 16:
+    elif dimensions == 3 or spread > _CLEAR or min(twins.fields.shape[2:]) < 16:
         methods += ["diffusion"]
     yy, xy, xx = Coherence(4.0).structure(twins.fields[: twins.batch], twins.grid)
     if np.median(np.hypot(yy - xx, 2 * xy) / (yy + xx + 1e-20)) > _RIDGED:

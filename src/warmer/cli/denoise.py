@@ -1,8 +1,6 @@
 """``warmer denoise``."""
 
 import json
-from collections.abc import Iterator
-from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -17,17 +15,8 @@ from warmer.errors import WarmerError
 
 if TYPE_CHECKING:
     from warmer.analysis.denoised import Denoised
+    from warmer.cli.jobs import Job
     from warmer.media.tables.series import Selection
-
-_MARK = "-denoised"
-
-
-@dataclass(frozen=True)
-class _Job:
-    source: Path
-    target: Path
-    plot: Path | None = None
-    std: Path | None = None
 
 
 @click.command()
@@ -36,10 +25,13 @@ class _Job:
     "-o",
     "--output",
     metavar="OUTPUT",
-    help=f"A file, or a folder for several inputs.  [default: NAME{_MARK} in this folder]",
+    help="A file, or a folder for several inputs.  [default: NAME-denoised in this folder]",
 )
 @click.option(
-    "--method", default="auto", show_default=True, help="auto, diffusion, warp or fluid-warp."
+    "--method",
+    default="auto",
+    show_default=True,
+    help="auto, learned, diffusion, coherence, warp or fluid-warp.",
 )
 @click.option("--criterion", help="What chooses the settings: sure, evidence, decorrelation or cv.")
 @click.option("--noise", type=float, metavar="S", help="The noise's standard deviation, if known.")
@@ -69,28 +61,19 @@ def denoise(
     force: bool,
     **options: Any,
 ) -> None:
-    """Remove noise from images or tables, or from all those in folders.
+    """Remove noise from images, volumes or tables, or from all those in folders.
 
     The noise is measured and the filter tuned for each image or column. An image keeps its bit
     depth, transparency and pixel size, and a table its header, other columns and row order. With
     several inputs, the files of --plot and --std are named after each.
     """
+    from warmer.cli.jobs import are_several, plan
     from warmer.media.output import check_outputs
     from warmer.media.tables.series import Selection
 
     selection = Selection(columns, x, missing)
-    several = len(inputs) > 1 or inputs[0].is_dir()
-    jobs = list(
-        _jobs(
-            inputs,
-            output,
-            plot,
-            std,
-            several=several,
-            as_float=as_float,
-            for_tables=selection != Selection(),
-        )
-    )
+    several, for_tables = are_several(inputs), selection != Selection()
+    jobs = list(plan(inputs, output, (plot, std), as_float=as_float, for_tables=for_tables))
     outputs = [path for job in jobs for path in (job.target, job.plot, job.std)]
     check_outputs(outputs, inputs=filter(None, [settings, *(j.source for j in jobs)]), force=force)
     if plot:
@@ -117,74 +100,14 @@ def denoise(
         raise WarmerError(f"{len(jobs) - len(reports)} of {len(jobs)} inputs were skipped.")
 
 
-def _jobs(
-    inputs: tuple[Path, ...],
-    output: str | None,
-    plot: Path | None,
-    std: Path | None,
-    *,
-    several: bool,
-    as_float: bool,
-    for_tables: bool,
-) -> Iterator[_Job]:
-    """Pair each input file with the files that it will make."""
-    from warmer.media import formats, tables
-
-    target = Path(output or ".")
-    if output and not several and not target.is_dir() and not output.endswith(("/", "\\")):
-        yield _Job(inputs[0], target, plot, std)
-        return
-    if target.suffix.lower() in formats.SUFFIXES | tables.SUFFIXES and not target.is_dir():
-        raise WarmerError(f"Several results cannot share the file {target}. Give -o a folder.")
-    for given in inputs:
-        folder = target if output else None
-        for source, name in _names(given, folder, alone=len(inputs) == 1, for_tables=for_tables):
-            if source.suffix.lower() in tables.SUFFIXES:
-                name = name.with_suffix(tables.written_suffix(source))
-            elif as_float and name.suffix.lower() not in (".tif", ".tiff", ".npy"):
-                name = name.with_suffix(".tif")
-            extras = (_named_after(path, name) if several else path for path in (plot, std))
-            yield _Job(source, target / name, *extras)
-
-
-def _named_after(path: Path | None, name: Path) -> Path | None:
-    return path and path.with_stem("-".join([path.stem, *name.parts]).replace(".", "-"))
-
-
-def _names(
-    given: Path, folder: Path | None, *, alone: bool, for_tables: bool
-) -> list[tuple[Path, Path]]:
-    """The files that one argument names, each with its result's path under the output folder."""
-    from warmer.media import formats, tables
-
-    mark = "" if folder else _MARK
-    if not given.is_dir():
-        return [(given, Path(given.stem + mark + given.suffix))]
-    root = Path() if folder and alone else Path(given.resolve().name + mark)
-    # Earlier results inside the folder are not inputs.
-    results = ((folder or Path()) / root).resolve()
-    files = [
-        path
-        for path in sorted(given.rglob("*"))
-        if not path.is_dir()
-        and not any(part.startswith((".", "~$")) for part in path.relative_to(given).parts)
-        and not (given.resolve() in results.parents and results in path.resolve().parents)
-    ]
-    # Tables that lie among images are most likely notes about them.
-    for suffixes in [tables.SUFFIXES] if for_tables else [formats.SUFFIXES, tables.SUFFIXES]:
-        if chosen := [path for path in files if path.suffix.lower() in suffixes]:
-            return [(path, root / path.relative_to(given)) for path in chosen]
-    raise WarmerError(f"There are no {'' if for_tables else 'images or '}tables in {given}.")
-
-
 def _run(
-    job: _Job, selection: "Selection", options: dict[str, Any], *, as_float: bool
+    job: "Job", selection: "Selection", options: dict[str, Any], *, as_float: bool
 ) -> dict[str, Any]:
     from warmer.media import formats, tables
 
     suffix = job.source.suffix.lower()
     asked = selection.columns or selection.x or selection.missing
-    if asked and suffix in formats.SUFFIXES:
+    if asked and formats.is_image(job.source):
         raise WarmerError(f"{job.source} is an image. --column, --x and --missing are for tables.")
     report: dict[str, Any] = {"input": str(job.source), "output": str(job.target)}
     if asked or suffix in tables.SUFFIXES:
@@ -201,7 +124,7 @@ def _run(
 
 
 def _run_table(
-    job: _Job, selection: "Selection", *, axes: str | None, **options: Any
+    job: "Job", selection: "Selection", *, axes: str | None, **options: Any
 ) -> tuple["Denoised", tuple[str, ...]]:
     if axes:
         raise WarmerError(f"{job.source} is a table, and --axes is for images. Use --x.")

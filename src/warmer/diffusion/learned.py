@@ -16,10 +16,12 @@ from scipy import fft
 from warmer import parallel
 from warmer.diffusion import Floats
 from warmer.diffusion.aos import Grid
+from warmer.diffusion.blur import blur
 from warmer.diffusion.spectrum import WHITE, Spectrum
 
 _MULTIPLE = 8  # The network's coarsest stage needs sides that this divides.
-_GROUP = 4
+_GROUP = 4  # Slices of a volume that are denoised together.
+_MOST_REMOVED = 1.6  # In standard deviations, as the root mean square over a few pixels.
 _AT_ONCE = 2**14  # Small planes are batched up to this many pixels, which still fit in cache.
 
 
@@ -110,7 +112,10 @@ def _planes(y: Floats, variance: Floats, guide: Floats | None, spectrum: Spectru
 
     count = max(1, _AT_ONCE // y[0].size)
     changes = parallel.each(run, [slice(i, i + count) for i in range(0, len(y), count)])
-    return y + np.concatenate(changes)
+    change = np.concatenate(changes)
+    # Beside an edge far stronger than any in its training, the network may take more than noise.
+    excess = blur(np.square(change) / variance, [2.0, 2.0]) / _MOST_REMOVED**2
+    return y + change / excess.clip(1)
 
 
 @cache

@@ -28,7 +28,9 @@ class Image:
         inverted: Whether zero is shown as white.
         profile: The ICC colour profile.
         exif: The camera's record, without its orientation, which is already applied.
-        tiff: What only a TIFF can hold, as arguments for ``tifffile.imwrite``.
+        scaling: The slope and intercept that take stored values to measured ones.
+        affine: The map from ``(x, y, z)`` indices to a patient's RAS millimetres.
+        native: By the name of a format, what only that format can hold.
     """
 
     values: NDArray[Any]
@@ -40,7 +42,9 @@ class Image:
     inverted: bool = False
     profile: bytes | None = None
     exif: bytes = b""
-    tiff: Mapping[str, Any] = field(default_factory=dict)
+    scaling: tuple[float, float] = (1.0, 0.0)
+    affine: NDArray[np.float64] | None = None
+    native: Mapping[str, Any] = field(default_factory=dict)
 
     @classmethod
     def from_samples(cls, samples: NDArray[Any], axes: str, *, has_alpha: bool) -> "Image":
@@ -59,9 +63,36 @@ class Image:
         colour = self.values if "S" in self.axes else self.values[..., None]
         return np.concatenate([colour, self.alpha[..., None].astype(colour.dtype)], axis=-1)
 
+    @property
+    def microns(self) -> float | None:
+        """The unit of ``spacing`` in micrometres, if it is known."""
+        if self.dpi is None or "X" not in self.spacing:
+            return None
+        return 25400 / (self.dpi[0] * self.spacing["X"])
+
+    def with_spacing(self, spacing: Mapping[str, float], microns: float | None) -> "Image":
+        """This image with a spacing, in a unit of so many micrometres."""
+        dpi = None
+        if microns and {"X", "Y"} <= spacing.keys():
+            dpi = (25400 / (spacing["X"] * microns), 25400 / (spacing["Y"] * microns))
+        return replace(self, spacing=spacing, dpi=dpi)
+
+    def measured(self) -> "Image":
+        """This image with its scaling applied: in whole numbers if it only shifts them."""
+        if self.scaling == (1, 0):
+            return self
+        slope, intercept = self.scaling
+        values = self.values.astype(np.result_type(self.values, np.float32)) * slope + intercept
+        whole = self.values.dtype.kind in "iu" and slope == 1 and intercept.is_integer()
+        if whole and np.abs(values).max() < 2**15:
+            values = values.astype(np.int16)
+        return replace(self, values=values, scaling=(1.0, 0.0), maximum=None)
+
     def with_values(self, values: NDArray[Any]) -> "Image":
-        """This image with other values, rounded and clipped to its bit depth."""
+        """This image with other measured values, rounded and clipped to its bit depth."""
         dtype = self.values.dtype
+        if self.scaling != (1, 0):
+            values = (values - self.scaling[1]) / self.scaling[0]
         if dtype.kind == "b":
             values = values >= 0.5
         elif dtype.kind in "iu":
@@ -70,11 +101,12 @@ class Image:
         return replace(self, values=values.astype(dtype))
 
     def as_float(self, real: type[np.floating]) -> "Image":
-        """This image with the same values as floats, whose alpha runs from 0 to 1."""
+        """This image with its measured values as floats, whose alpha runs from 0 to 1."""
         alpha = self.alpha
         if alpha is not None and alpha.dtype.kind == "u":
             alpha = alpha.astype(real) / (self.maximum or np.iinfo(alpha.dtype).max)
-        return replace(self, values=self.values.astype(real), alpha=alpha, maximum=None)
+        image = self.measured()
+        return replace(image, values=image.values.astype(real), alpha=alpha, maximum=None)
 
     def shown(self) -> "Image":
         """This image with zero as black, for formats that know no other way."""
@@ -111,17 +143,24 @@ class Format:
 
     Attributes:
         suffixes: Its lower-case extensions, which choose it for writing.
-        signatures: The bytes its files start with, which choose it for reading.
+        recognises: Takes a path and its first bytes, and chooses the format for reading.
         read: Takes a path and, if only a preview is wanted, the least length of its longer side.
         write: Takes a path and an image that ``lacks`` has passed.
         lacks: Takes an extension and an image, and names what such a file could not hold of it.
+        scales: Whether it stores a ``scaling``. Other formats get measured values.
     """
 
     suffixes: tuple[str, ...]
-    signatures: tuple[bytes, ...]
+    recognises: Callable[[Path, bytes], bool]
     read: Callable[[Path, int | None], Image]
     write: Callable[[Path, Image], None]
     lacks: Callable[[str, Image], str | None] = lambda suffix, image: None
+    scales: bool = False
+
+
+def starting(*signatures: bytes) -> Callable[[Path, bytes], bool]:
+    """Recognise files by how they start."""
+    return lambda path, start: start.startswith(signatures)
 
 
 def lacks_as_picture(image: Image, *, bits: int, alpha: bool) -> str | None:

@@ -2,6 +2,7 @@
 
 import os
 import secrets
+import shutil
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -14,34 +15,52 @@ def check_outputs(outputs: Iterable[Path | None], *, inputs: Iterable[Path], for
 
     Any other existing file is replaced only with ``force``. ``None`` is an output not asked for.
     """
-    sources = {_identity(path) for path in inputs if path.exists()}
+    inputs = [path for path in inputs if path.exists()]
+    sources = set(map(_identity, inputs))
+    stores = {path.resolve() for path in inputs if is_store(path)}
     seen: set[Path] = set()
     for path in filter(None, outputs):
         if path.resolve() in seen:
             raise WarmerError(f"Two results would both be written to {path}. Name them apart.")
         seen.add(path.resolve())
+        if stores.intersection(path.resolve().parents):
+            raise WarmerError(f"{path} is inside an input, which is never changed. Choose another.")
         if not path.exists():
             continue
-        if _identity(path) in sources:
+        holds = is_store(path) and any(path.resolve() in i.resolve().parents for i in inputs)
+        if holds or _identity(path) in sources:
             raise WarmerError(f"{path} is an input, and inputs are never changed. Choose another.")
-        if path.is_dir():
+        if path.is_dir() and not (is_store(path) and path.suffix.lower() == ".zarr"):
             raise WarmerError(f"{path} is a folder. Give the name of a file to write.")
         if not force:
             raise WarmerError(f"{path} exists already. Choose another name, or pass --force.")
 
 
+def is_store(path: Path) -> bool:
+    """Whether a folder is a Zarr store, which counts as one file."""
+    return path.is_dir() and any((path / n).is_file() for n in ("zarr.json", ".zarray", ".zgroup"))
+
+
 @contextmanager
 def whole_file(path: Path) -> Iterator[Path]:
     """Give a hidden draft path to write to, which becomes ``path`` only if all went well."""
-    draft = path.with_name(f".{secrets.token_hex(6)}{path.suffix}")
+    draft = path.with_name(f".{secrets.token_hex(6)}{''.join(path.suffixes[-2:])[-24:]}")
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
         try:
             yield draft
-            with draft.open("r+b") as file:
-                os.fsync(file.fileno())
+            if draft.is_file():
+                with draft.open("r+b") as file:
+                    os.fsync(file.fileno())
+            elif is_store(path):  # A folder cannot be replaced in one step.
+                old = path.rename(draft.with_name(f"{draft.name}.old"))
+                draft.rename(path)
+                draft = old
+                return
             draft.replace(path)
         finally:
+            if draft.is_dir() and not draft.is_symlink():
+                shutil.rmtree(draft)
             draft.unlink(missing_ok=True)
     except OSError as error:
         raise WarmerError(f"Cannot write {path}: {error.strerror or error}.") from error

@@ -24,7 +24,7 @@ def read_picture(source: Path, *, longest: int | None = None) -> NDArray[np.uint
     image = read_image(source, preview=longest or 2**31)
     if not {"X", "Y"} <= set(image.axes):
         raise WarmerError(f"Cannot read {source}: shape {image.values.shape} is not a picture's.")
-    return _picture(image.shown(), longest)
+    return _picture(image.measured().shown(), longest)
 
 
 def as_picture(array: ArrayLike, *, longest: int | None = None) -> NDArray[np.uint8]:

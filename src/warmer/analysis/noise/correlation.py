@@ -5,9 +5,11 @@ spectrum that levels off towards low frequencies, and is weak beside the picture
 counts as white, which smooths too little and loses nothing.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy import optimize
 
 from warmer.analysis.noise.blocks import Blocks
@@ -59,15 +61,12 @@ def find_correlation(blocks: Blocks) -> Correlation | None:
         power[:, CHOOSING.ravel()].sum(axis=1),
     )
 
-    # Noise may grow with brightness, so blocks compete only with others as bright.
-    logs, rises = [], []
-    for members in np.array_split(np.argsort(blocks.brightness, kind="stable"), _BINS):
-        ranked = rings[members[np.argsort(flatness[members], kind="stable")]]
-        count = int(_FLATTEST * len(ranked))
-        logs.append(np.log(ranked[:count].mean(axis=0)))
-        rises.append(np.mean((np.log(ranked[count : 2 * count].mean(axis=0)) - logs[-1])[_MIDDLE]))
-    levels = np.mean(np.array(logs)[:, _MIDDLE], axis=1, keepdims=True)
-    measured, rise = np.median(logs - levels, axis=0) + np.median(levels), np.exp(np.median(rises))
+    # Noise that is even is best seen in the flattest blocks of all. Noise that grows with brightness
+    # is not, and then blocks compete only with others as bright.
+    order = np.argsort(blocks.brightness, kind="stable")
+    measured, rise = _flattest(rings, flatness, [order])
+    if not (even := rise < 1.12):
+        measured, rise = _flattest(rings, flatness, np.array_split(order, _BINS))
 
     def misfits(guess: Floats) -> Floats:
         errors: Floats = (
@@ -85,12 +84,30 @@ def find_correlation(blocks: Blocks) -> Correlation | None:
     if blur > 1.6:
         return None
     # Compression ends the spectrum in a cliff, and leaves the noise uneven from block to block.
-    if fall > 100 and misfit > 0.3 and weakness < 0.15 and (rise < 1.6 or weakness < 0.002):
+    cliff = fall > 100 and misfit > 0.3
+    if cliff and not even and weakness < 0.15 and (rise < 1.6 or weakness < 0.002):
         # A camera's filter removes weak noise best where the picture is flat, which is where we
         # measure. The factor is that of real cameras' JPEG files.
         hidden = np.interp(weakness, [0.01, 0.05], [2.3, 1.2])
         return Correlation(spectrum, float(hidden * plateau), processed=True)
     falls = fall > 5 or (fall > 1.6 and blur < 0.6)
-    if falls and rise < 1.35 and misfit < 0.25 and weakness < 0.3:
+    if falls and rise < 1.35 and (misfit < 0.25 or cliff) and weakness < 0.3:
         return Correlation(spectrum, float(plateau), processed=False)
     return None
+
+
+def _flattest(
+    rings: Floats, flatness: Floats, groups: Sequence[NDArray[np.intp]]
+) -> tuple[Floats, float]:
+    """The log spectrum of each group's flattest blocks, and how much stronger the next ones are.
+
+    Both are medians over the groups.
+    """
+    logs, rises = [], []
+    for members in groups:
+        ranked = rings[members[np.argsort(flatness[members], kind="stable")]]
+        count = int(_FLATTEST * len(ranked))
+        logs.append(np.log(ranked[:count].mean(axis=0)))
+        rises.append(np.mean((np.log(ranked[count : 2 * count].mean(axis=0)) - logs[-1])[_MIDDLE]))
+    levels = np.mean(np.array(logs)[:, _MIDDLE], axis=1, keepdims=True)
+    return np.median(logs - levels, axis=0) + np.median(levels), float(np.exp(np.median(rises)))

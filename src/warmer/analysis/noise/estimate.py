@@ -12,7 +12,7 @@ from dataclasses import replace
 import numpy as np
 from numpy.typing import NDArray
 
-from warmer.analysis.noise import LEAST_VARIANCE, Noise, correlation
+from warmer.analysis.noise import LEAST_VARIANCE, Noise, clipping, correlation
 from warmer.analysis.noise.blocks import Blocks
 from warmer.diffusion import Floats
 from warmer.diffusion.geometry import Frame
@@ -98,7 +98,7 @@ def _processed(blocks: Blocks, found: correlation.Correlation) -> Noise:
 
 
 def _clipped(frames: Sequence[Frame], blocks: Blocks, noise: Noise) -> Noise | None:
-    """The noise as measured away from the ends of the range, if it was cut off at either.
+    """The noise as it was before it was cut off at an end of the range, if it was.
 
     Photon counts pile up at their least value too. They are told apart by their coarse steps, and
     by having little noise there.
@@ -109,7 +109,6 @@ def _clipped(frames: Sequence[Frame], blocks: Blocks, noise: Noise) -> Noise | N
     if len(values) < 1000:
         return None
     limits: list[float | None] = []
-    inside = np.ones(len(blocks.means), bool)
     for limit in float(values.min()), float(values.max()):
         others = np.abs(values[values != limit] - limit)
         if (
@@ -118,15 +117,19 @@ def _clipped(frames: Sequence[Frame], blocks: Blocks, noise: Noise) -> Noise | N
             and noise.relative_variance(np.array(limit)) > 0.3
         ):
             limits.append(limit)
-            distances = np.abs(blocks.level + blocks.unit * blocks.means - limit)
-            inside &= distances.min(axis=1) > 1.8 * noise.std
         else:
             limits.append(None)
     if limits == [None, None]:
         return None
-    if inside.sum() >= 64:
-        noise, _ = _measure(blocks.subset(inside), *_bands(blocks.subset(inside)))
-    return replace(noise, limits=(limits[0], limits[1]))
+    means, ends = blocks.level + blocks.unit * blocks.means, (limits[0], limits[1])
+    for _ in range(3):  # How much variance the limits take depends on how much there is.
+        kept = clipping.variance_kept(means, replace(noise, growth=0.0, limits=ends))[:, 0]
+        if (usable := kept > 0.3).sum() < 32:
+            break
+        whole = blocks.subset(usable)
+        low, high = (band / np.sqrt(kept[usable, None, None]) for band in _bands(whole))
+        noise, _ = _measure(whole, low, high, grows=bool(noise.growth))
+    return replace(noise, limits=ends)
 
 
 def _rows(matrix: Floats) -> tuple[tuple[float, ...], ...]:

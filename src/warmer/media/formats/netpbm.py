@@ -7,7 +7,7 @@ import netpbmfile
 import numpy as np
 
 from warmer.errors import WarmerError
-from warmer.media.image import Format, Image, check_size, lacks_as_picture
+from warmer.media.image import Format, Image, check_size, lacks_as_picture, starting
 
 
 def _read(path: Path, preview: int | None) -> Image:
@@ -33,4 +33,6 @@ def _lacks(suffix: str, image: Image) -> str | None:
     return lacks_as_picture(image, bits=16, alpha=False)
 
 
-FORMAT = Format((".pgm", ".ppm", ".pnm"), (b"P2", b"P3", b"P5", b"P6"), _read, _write, _lacks)
+FORMAT = Format(
+    (".pgm", ".ppm", ".pnm"), starting(b"P2", b"P3", b"P5", b"P6"), _read, _write, _lacks
+)

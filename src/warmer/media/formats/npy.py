@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 
 from warmer.axes import default_axes
-from warmer.media.image import Format, Image, check_size
+from warmer.media.image import Format, Image, check_size, starting
 
 
 def _read(path: Path, preview: int | None) -> Image:
@@ -20,4 +20,4 @@ def _write(path: Path, image: Image) -> None:
         np.save(file, image.samples())
 
 
-FORMAT = Format((".npy",), (b"\x93NUMPY",), _read, _write)
+FORMAT = Format((".npy",), starting(b"\x93NUMPY"), _read, _write)

@@ -10,7 +10,7 @@ import PIL.Image
 from PIL import ExifTags, PngImagePlugin
 
 from warmer.errors import WarmerError
-from warmer.media.image import Format, Image, lacks_as_picture
+from warmer.media.image import Format, Image, lacks_as_picture, starting
 
 # A denoised picture should gain as little compression noise as its format allows.
 _SAVING: dict[str, dict[str, Any]] = {
@@ -95,4 +95,4 @@ def _lacks(suffix: str, image: Image) -> str | None:
 
 
 _SIGNATURES = (b"\x89PNG", b"\xff\xd8", b"BM", b"RIFF", b"GIF8")
-FORMAT = Format(tuple(_SAVING), _SIGNATURES, _read, _write, _lacks)
+FORMAT = Format(tuple(_SAVING), starting(*_SIGNATURES), _read, _write, _lacks)

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from warmer.errors import WarmerError
 from warmer.media.formats import tiff_details
-from warmer.media.image import Format, Image, check_size
+from warmer.media.image import Format, Image, check_size, starting
 
 if TYPE_CHECKING:
     import tifffile
@@ -50,13 +50,11 @@ def _read(path: Path, preview: int | None) -> Image:
         details.swap_x_and_y()
     image = Image.from_samples(samples, axes, has_alpha=has_alpha).upright(orientation)
     return replace(
-        image,
+        image.with_spacing(details.spacing, details.microns),
         maximum=maximum,
-        spacing=details.spacing,
-        dpi=details.dpi,
         inverted=kind == "MINISWHITE",
         profile=profile,
-        tiff=details.tiff,
+        native={"tiff": details.tiff},
     )
 
 
@@ -105,7 +103,7 @@ def _write(path: Path, image: Image) -> None:
         options |= {"resolution": image.dpi, "resolutionunit": "inch"}
     if image.alpha is not None:
         options["extrasamples"] = ["unassalpha"]
-    options |= image.tiff
+    options |= image.native.get("tiff") or tiff_details.describe(image)
     options["metadata"] = options.get("metadata", {}) | {"axes": axes}
     if image.inverted:
         options["photometric"] = "miniswhite"
@@ -114,7 +112,12 @@ def _write(path: Path, image: Image) -> None:
     elif "colormap" in options:
         options["photometric"] = None
     bits = (image.maximum or 0).bit_length()
-    if image.tiff and image.maximum and samples.dtype.kind == "u" and not options["ome"]:
+    if (
+        "tiff" in image.native
+        and image.maximum
+        and samples.dtype.kind == "u"
+        and not options["ome"]
+    ):
         options |= {"bitspersample": bits, "compression": None}
     planar = "contig" if axes.endswith("S") else None
     tifffile.imwrite(path, samples, planarconfig=planar, iccprofile=image.profile, **options)
@@ -124,4 +127,6 @@ def _lacks(suffix: str, image: Image) -> str | None:
     return "a one-dimensional signal" if image.values.ndim < 2 else None
 
 
-FORMAT = Format((".tif", ".tiff"), (b"II*\0", b"MM\0*", b"II+\0", b"MM\0+"), _read, _write, _lacks)
+FORMAT = Format(
+    (".tif", ".tiff"), starting(b"II*\0", b"MM\0*", b"II+\0", b"MM\0+"), _read, _write, _lacks
+)

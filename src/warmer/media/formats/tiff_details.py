@@ -4,6 +4,8 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 from xml.etree import ElementTree
 
+from warmer.media.image import Image
+
 if TYPE_CHECKING:
     import tifffile
 
@@ -27,13 +29,12 @@ class Details:
     """The fields of an ``Image`` that a TIFF's tags and description fill."""
 
     spacing: dict[str, float]
-    dpi: tuple[float, float] | None
+    microns: float | None
     tiff: dict[str, Any]
 
     def swap_x_and_y(self) -> None:
         """Follow a quarter turn of the picture."""
         self.spacing = {"XYZ"["YXZ".index(axis)]: size for axis, size in self.spacing.items()}
-        self.dpi = self.dpi and self.dpi[::-1]
         if "resolution" in self.tiff:
             self.tiff["resolution"] = self.tiff["resolution"][::-1]
 
@@ -71,10 +72,16 @@ def read(file: "tifffile.TiffFile") -> Details:
 
     if not unit and set(sizes.values()) == {1}:  # What writers record when they know no size.
         sizes = {}
-    dpi = None
-    if unit in _MICRONS and {"X", "Y"} <= sizes.keys():
-        dpi = (25400 / (sizes["X"] * _MICRONS[unit]), 25400 / (sizes["Y"] * _MICRONS[unit]))
-    return Details(sizes, dpi, tiff)
+    return Details(sizes, _MICRONS.get(unit), tiff)
+
+
+def describe(image: Image) -> dict[str, Any]:
+    """Arguments that record the spacing of a volume from another format, as OME-TIFF."""
+    plain = image.values.dtype.itemsize <= 4 or image.values.dtype.kind == "f"
+    if not ("Z" in image.spacing and "Z" in image.axes and image.microns and plain):
+        return {}
+    sizes = {f"PhysicalSize{axis}": size * image.microns for axis, size in image.spacing.items()}
+    return {"ome": True, "metadata": sizes}
 
 
 def _ome_description(xml: str) -> dict[str, Any]:

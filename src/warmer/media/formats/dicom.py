@@ -1,0 +1,138 @@
+"""DICOM: one file, or a folder that holds one series. Only pixels and geometry are taken from it."""
+
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from warmer.errors import WarmerError, import_extra
+from warmer.media.image import Format, Image, check_size
+
+_PATIENT_TO_RAS = np.diag([-1.0, -1.0, 1.0, 1.0])
+
+
+@dataclass(frozen=True)
+class _Slice:
+    """One frame of one file."""
+
+    dataset: Any
+    number: int
+
+    def get(self, name: str, default: Any = None) -> Any:
+        """An attribute of the frame, wherever an ordinary or an enhanced file keeps it."""
+        own = self.dataset.get("PerFrameFunctionalGroupsSequence", [])[
+            self.number : self.number + 1
+        ]
+        for group in (*own, *self.dataset.get("SharedFunctionalGroupsSequence", [])):
+            for element in group.iterall():
+                if element.keyword == name:
+                    return element.value
+        value = self.dataset.get(name)
+        return default if value is None else value
+
+
+def _members(folder: Path) -> list[Path]:
+    return [path for path in sorted(folder.iterdir()) if path.is_file() and _is_dicom(path)]
+
+
+def _is_dicom(path: Path) -> bool:
+    with path.open("rb") as file:
+        return file.read(132)[128:] == b"DICM" and path.name != "DICOMDIR"
+
+
+def _recognises(path: Path, start: bytes) -> bool:
+    if path.is_dir():
+        return any(member.is_file() and _is_dicom(member) for member in path.iterdir())
+    return start[128:132] == b"DICM"
+
+
+def _read(path: Path, preview: int | None) -> Image:
+    pydicom = import_extra("pydicom", "volumes")
+    files = _members(path) if path.is_dir() else [path]
+    datasets = [d for d in (pydicom.dcmread(f, defer_size=4096) for f in files) if "Rows" in d]
+    series = {d.get("SeriesInstanceUID"): d.get("SeriesDescription") or "unnamed" for d in datasets}
+    if len(series) != 1:
+        names = f" ({', '.join(map(str, series.values()))})" * bool(series)
+        raise WarmerError(
+            f"it holds {len(series)} series of images{names}. Give each its own folder"
+        )
+    datasets.sort(key=lambda dataset: int(dataset.get("InstanceNumber") or 0))
+    slices = [_Slice(d, n) for d in datasets for n in range(int(d.get("NumberOfFrames") or 1))]
+    first = slices[0]
+    check_size(len(slices) * first.get("Rows") * first.get("Columns"))
+    order, affine = _arrange(slices)
+
+    frames = (first.get("Rows"), first.get("Columns"), *[3] * (first.get("SamplesPerPixel") == 3))
+    if any((d.Rows, d.Columns) != frames[:2] for d in datasets):
+        raise WarmerError("its images differ in size. Give each size its own folder")
+    samples = np.concatenate([d.pixel_array.reshape(-1, *frames) for d in datasets])
+    if first.get("PhotometricInterpretation") == "PALETTE COLOR":
+        samples = pydicom.pixels.apply_color_lut(samples, first.dataset)
+    scalings = [
+        (float(s.get("RescaleSlope", 1)), float(s.get("RescaleIntercept", 0))) for s in slices
+    ]
+    scaling = scalings[0]
+    if len(set(scalings)) > 1:  # PET gives each slice its own scale, which no other format can.
+        slopes, intercepts = np.array(scalings, np.float32).T[..., None, None]
+        samples, scaling = samples * slopes + intercepts, (1.0, 0.0)
+
+    samples = samples[order]
+    lone = tuple(axis for axis in (0, 1) if samples.shape[axis] == 1)
+    axes = "".join(a for i, a in enumerate("TZYXS"[: samples.ndim]) if i not in lone)
+    sizes = dict(zip("XYZ", np.linalg.norm(affine[:3, :3], axis=0).tolist(), strict=True))
+    image = Image.from_samples(samples.squeeze(lone), axes, has_alpha=False)
+    return replace(
+        image.with_spacing(sizes, 1e3 if first.get("PixelSpacing") else None),
+        inverted=first.get("PhotometricInterpretation") == "MONOCHROME1",
+        scaling=scaling,
+        affine=affine,
+    )
+
+
+def _arrange(slices: list[_Slice]) -> tuple[NDArray[np.intp], NDArray[np.float64]]:
+    """The slices' numbers laid out as ``(T, Z)``, and the map from ``(x, y, z)`` to RAS millimetres.
+
+    Their names and numbers say nothing sure about order, so it comes from their positions.
+    """
+    first = slices[0]
+    directions = np.array(
+        [s.get("ImageOrientationPatient", [1, 0, 0, 0, 1, 0]) for s in slices], float
+    )
+    if np.ptp(directions, axis=0).max() > 1e-3:
+        raise WarmerError("its images are not parallel. Take the scout images out of the folder")
+    along_row, along_column = directions[0].reshape(2, 3)
+    normal = np.cross(along_row, along_column)
+    places = np.array([s.get("ImagePositionPatient", [0, 0, 0]) for s in slices], float)
+    levels, level, counts = np.unique(
+        (places @ normal).round(2), return_inverse=True, return_counts=True
+    )
+    gaps = np.diff(levels)
+    if np.ptp(counts) or (gaps.size and np.ptp(gaps) > 0.1 * np.median(gaps)):
+        raise WarmerError("its slices are not evenly spaced. Some may be missing from the folder")
+    order = np.argsort(level, kind="stable").reshape(len(levels), -1).T
+
+    between = first.get("SpacingBetweenSlices") or first.get("SliceThickness") or 1
+    step = normal * abs(float(between))
+    if gaps.size:
+        step = (places[order[0, -1]] - places[order[0, 0]]) / gaps.size
+    elif first.get("ImagePositionPatient") is None and first.get("SpacingBetweenSlices"):
+        order = order.T  # The frames of a reconstruction, as nuclear medicine stores them.
+    height, width = map(float, first.get("PixelSpacing", [1, 1]))
+    affine = np.eye(4)
+    affine[:3] = np.stack([along_row * width, along_column * height, step, places[order[0, 0]]], 1)
+    return order, _PATIENT_TO_RAS @ affine
+
+
+def _write(path: Path, image: Image) -> None:
+    raise AssertionError("_lacks refuses every image")
+
+
+def _lacks(suffix: str, image: Image) -> str:
+    return (
+        "a result, which could pass for the scanner's own record; NIfTI (.nii) keeps its geometry"
+    )
+
+
+FORMAT = Format((".dcm",), _recognises, _read, _write, _lacks)

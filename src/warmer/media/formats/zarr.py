@@ -1,0 +1,94 @@
+"""Zarr stores: a plain array, or the finest level of an OME-Zarr image."""
+
+import copy
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from warmer.axes import default_axes
+from warmer.errors import WarmerError, import_extra
+from warmer.media.image import Format, Image, check_size
+from warmer.media.output import is_store
+
+_MICRONS = {"angstrom": 1e-4, "nanometer": 1e-3, "micrometer": 1.0, "millimeter": 1e3, "meter": 1e6}
+_KINDS = {"T": "time", "C": "channel", "S": "channel"}
+_LETTERS = {"time": "T", "channel": "C", "channels": "C", "rgb": "S"}
+
+
+def _read(path: Path, preview: int | None) -> Image:
+    array = root = import_extra("zarr", "volumes").open(path, mode="r")
+    attributes = dict(root.attrs)
+    sizes: list[float] = []
+    if hasattr(root, "shape"):
+        names = getattr(root.metadata, "dimension_names", None) or attributes.get(
+            "_ARRAY_DIMENSIONS"
+        )
+    elif pyramids := attributes.get("ome", attributes).get("multiscales"):
+        pyramid, finest = pyramids[0], pyramids[0]["datasets"][0]
+        array = root[finest["path"]]
+        described = [
+            a if isinstance(a, dict) else {"name": a} for a in pyramid.get("axes", "tczyx")
+        ]
+        names = [_LETTERS.get(axis.get("type", ""), axis["name"]) for axis in described]
+        moves = (
+            step for part in (finest, pyramid) for step in part.get("coordinateTransformations", [])
+        )
+        scales = [step["scale"] for step in moves if step["type"] == "scale"]
+        units = [_MICRONS.get(axis.get("unit", ""), 1.0) for axis in described]
+        sizes = np.prod([*scales, units], axis=0).tolist() if scales else []
+    else:
+        members = ", ".join(sorted(root.keys())[:8])
+        raise WarmerError(f"it is a group, not an image. Give the path of a member: {members}")
+
+    check_size(array.size)
+    axes = "".join(_LETTERS.get(str(name).lower(), str(name).upper()) for name in names or ())
+    if len(axes) != array.ndim or not set(axes) <= set("TCZYXS"):
+        axes = default_axes(array.shape) or "Q" * array.ndim
+    spacing = {axis: size for axis, size in zip(axes, sizes, strict=False) if axis in "ZYX"}
+    layout = {"chunks": array.chunks, "zarr_format": array.metadata.zarr_format}
+    if getattr(array.metadata, "dimension_names", None):
+        layout["dimension_names"] = array.metadata.dimension_names
+    physical = bool(sizes) and any(axis.get("unit") in _MICRONS for axis in described)
+    image = Image.from_samples(array[...], axes, has_alpha=False)
+    native = {"zarr": (attributes, layout, array is not root)}
+    return replace(image.with_spacing(spacing, 1.0 if physical else None), native=native)
+
+
+def _write(path: Path, image: Image) -> None:
+    zarr = import_extra("zarr", "volumes")
+    attributes, layout, grouped = copy.deepcopy(image.native.get("zarr")) or _described(image)
+    if not grouped:
+        zarr.create_array(path, data=image.samples(), attributes=attributes, **layout)
+        return
+    pyramids = attributes.get("ome", attributes)["multiscales"]
+    del pyramids[1:], pyramids[0]["datasets"][1:]  # The coarser levels were of the noisy data.
+    group = zarr.create_group(path, zarr_format=layout.pop("zarr_format"), attributes=attributes)
+    group.create_array(pyramids[0]["datasets"][0]["path"], data=image.samples(), **layout)
+
+
+def _described(image: Image) -> tuple[dict[str, Any], dict[str, Any], bool]:
+    """OME-Zarr's description of an image from another format."""
+    layout = {"zarr_format": 3, "dimension_names": list(image.axes.lower())}
+    unit = {"unit": "micrometer"} if image.microns else {}
+    axes = [
+        {"name": a.lower(), "type": _KINDS[a]}
+        if a in _KINDS
+        else {"name": a.lower(), "type": "space", **unit}
+        for a in image.axes
+    ]
+    scale = [
+        image.spacing[a] * (image.microns or 1) if a in image.spacing else 1.0 for a in image.axes
+    ]
+    level = {"path": "0", "coordinateTransformations": [{"type": "scale", "scale": scale}]}
+    ome = {"version": "0.5", "multiscales": [{"axes": axes, "datasets": [level]}]}
+    # OME-Zarr has no place for interleaved colour.
+    return ({}, layout, False) if "S" in image.axes else ({"ome": ome}, layout, True)
+
+
+def _lacks(suffix: str, image: Image) -> str | None:
+    return None if image.alpha is None else "transparency"
+
+
+FORMAT = Format((".zarr",), lambda path, start: is_store(path), _read, _write, _lacks)
