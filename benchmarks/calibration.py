@@ -34,7 +34,9 @@ def states(collection, searches, seed):
     The class keeps 3 to 200 of its items, and 12 pages of 10 or 20 are marked truthfully.
     """
     random = np.random.default_rng(seed)
-    ids, labels = (np.array(part, object) for part in zip(*folder_labels(collection).items(), strict=True))
+    ids, labels = (
+        np.array(part, object) for part in zip(*folder_labels(collection).items(), strict=True)
+    )
     for _ in range(searches):
         members = random.permutation(ids[labels == random.choice(labels)])
         keep, page = round(np.exp(random.uniform(np.log(3), np.log(200)))), random.choice([10, 20])
@@ -71,8 +73,9 @@ def calibration_error(chance, truth):
 
 
 def fit(collections, searches):
-    random, rows, ends = np.random.default_rng(0), [], []
+    rows, ends = [], []
     for collection in collections:
+        random = np.random.default_rng(0)
         for search, left, page in states(collection, searches, seed=0):
             model, unseen = search._ranked().ranker("gp"), np.flatnonzero(search._left)
             scores = model.scores(unseen)
@@ -84,18 +87,26 @@ def fit(collections, searches):
             kept = random.random(len(odds)) < odds
             terms = calibration.item_terms(scores[order][kept], ranks[kept], model.record)
             weights = np.where(ranks <= 20, 3, 1)[kept] / odds[kept]
-            rows.append((np.kron(terms, model.record.terms), truth[kept], weights))
+            rows.append(
+                (
+                    np.kron(terms, calibration.search_terms(scores.max(), model.record)),
+                    truth[kept],
+                    weights,
+                )
+            )
             ends.append((scores[order], model.record, bool(left)))
             search.next(page)
 
     def regress(terms, truth, weights=None):
-        model = LogisticRegression(fit_intercept=False, C=0.3, solver="newton-cholesky")
+        model = LogisticRegression(fit_intercept=False, C=0.1, solver="newton-cholesky")
         return model.fit(terms, truth, weights).coef_[0].round(3)
 
     items = regress(*map(np.concatenate, zip(*rows, strict=True))).reshape(4, -1)
     calibration._ITEM_COEFFICIENTS = items
     terms = [
-        calibration.end_terms(calibration.remaining(s, np.ones(len(s)), record).expected, record)
+        calibration.end_terms(
+            calibration.remaining(s, np.ones(len(s)), record).expected, s[0], record
+        )
         for s, record, _ in ends
     ]
     print(f"_ITEM_COEFFICIENTS = np.array({items.tolist()})")
@@ -103,7 +114,7 @@ def fit(collections, searches):
 
 
 parser = arguments(__doc__)
-parser.add_argument("--searches", type=int, default=60)
+parser.add_argument("--searches", type=int, default=50)
 parser.add_argument("--fit", action="store_true")
 parser.add_argument("--keep", type=Path, help="folder in which collections are kept between runs")
 given = parser.parse_args()
@@ -111,12 +122,18 @@ with tempfile.TemporaryDirectory() as scratch:
     home = given.keep or Path(scratch)
     sets = {f"`{n}`": warmer.index(given.data / f, into=home / n) for n, f in FITTED.items()}
     if given.fit:
-        shapes = [(3000, 20, 0.8), (3000, 20, 1.3), (8000, 80, 1.0)]
-        made = [clusters(home / f"fit{i}", *shape, seed=i) for i, shape in enumerate(shapes)]
+        shapes = [(3000, 20, 1.3), (8000, 80, 1.0)]
+        made = [clusters(home / f"fit{i}", *shape, seed=i) for i, shape in enumerate(shapes, 1)]
         fit([*sets.values(), *made], given.searches)
     else:
         sets["`faces`, by person"] = warmer.index(given.data / "faces", into=home / "faces")
         sets["50,000 generated"] = clusters(home / "generated", 50_000, 400, 0.9, seed=9)
-        header = ["Set", "Hits: calibration error", "Hits: Brier score", "Number left: typical factor",
-                  "Any left: calibration error", "Some left when below 20%"]
+        header = [
+            "Set",
+            "Hits: calibration error",
+            "Hits: Brier score",
+            "Number left: typical factor",
+            "Any left: calibration error",
+            "Some left when below 20%",
+        ]
         print_table(header, [check(name, c, given.searches) for name, c in sets.items()])

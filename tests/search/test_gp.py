@@ -1,13 +1,15 @@
 """The Gaussian process against dense algebra and general-purpose optimisers."""
 
+from itertools import product
+
 import numpy as np
 import pytest
 from scipy.optimize import minimize
 from scipy.spatial.distance import cdist
-from scipy.special import expit
 from scipy.stats import multivariate_normal
 
-from warmer.search import calibration, gp
+import warmer
+from warmer.search import gp
 from warmer.search.evidence import fit_weights
 from warmer.search.feedback import Feedback
 
@@ -57,12 +59,55 @@ def test_weights_maximise_the_evidence(classes, seed):
 def test_few_wanted_marks_all_help_to_choose_the_weights():
     targets = np.zeros(1000)
     targets[:10] = 1
-    assert sorted(gp._balanced(targets)) == [*range(10), *range(850, 1000)]
+    assert gp._balanced(targets, 20).tolist() == [*range(10), *range(10, 1000, 99)]
 
 
-def test_calibration_recovers_a_logistic_law():
-    random = np.random.default_rng(0)
-    held_out, scores = random.random(5000), np.linspace(0, 1, 11)
-    targets = (random.random(5000) < expit(9 * held_out - 3)).astype(float)
-    result = calibration.probabilities(scores, held_out, targets)
-    np.testing.assert_allclose(result, expit(9 * scores - 3), atol=0.03)
+def test_probabilities_and_the_estimate_of_what_is_left_hold_in_simulated_searches(classes):
+    hits, ends = [], []
+    for label, size in product(range(6), (4, 15, 50)):
+        members = classes.ids[50 * label :][:50]
+        left = set(members[1:size])
+        search = warmer.Search(
+            classes, like=members[0], within=set(classes.ids) - set(members[size:])
+        )
+        for _ in range(12):
+            estimate = search.remaining()
+            ends.append((estimate.expected, estimate.probability, len(left)))
+            shown = [hit.id for hit in search.next(10)]
+            hits += [(hit.probability, hit.id in left) for hit in search.page]
+            search.mark(relevant=left & set(shown), irrelevant=set(shown) - left)
+            left -= set(shown)
+    (chance, truth), (expected, any_left, count) = np.transpose(hits), np.transpose(ends)
+    assert np.mean((chance - truth) ** 2) < 0.6 * truth.var()
+    assert chance.mean() == pytest.approx(truth.mean(), abs=0.08)
+    assert np.median(np.abs(np.log((expected + 1) / (count + 1)))) < np.log(2.5)
+    assert np.median(any_left[count > 3]) > 0.9
+    assert np.median(any_left[count == 0]) < 0.2
+
+
+def test_nothing_remains_once_all_is_shown_or_skipped(classes):
+    search = warmer.Search(classes, like="0/0")
+    search.skip(classes.ids[:-2])
+    assert 0 < search.remaining().probability <= search.remaining().expected < 2
+    assert ({hit.id for hit in search.next()}, search.marks) == (
+        {"5/48", "5/49"},
+        {"0/0": "relevant"},
+    )
+    assert search.remaining() == warmer.Remaining(0, 0)
+
+
+def test_weak_features_do_not_drag_a_strong_one_down(tmp_path):
+    random, labels = np.random.default_rng(0), np.arange(900) % 30
+    strong = {"strong": random.normal(size=(30, 48))[labels] + 1.6 * random.normal(size=(900, 48))}
+    weak = {f"noise {width}": random.normal(size=(900, width)) for width in (4, 16, 64)}
+    weak["unrelated"] = 3 * random.normal(size=(9, 5))[random.integers(9, size=900)]
+    alone, fused = (
+        warmer.evaluate(
+            warmer.index_vectors(vectors, into=tmp_path / str(len(vectors))),
+            {str(row): label for row, label in enumerate(labels)},
+            methods="gp",
+            searches=30,
+        ).recall["gp"][-1]
+        for vectors in (strong, strong | weak)
+    )
+    assert 0.6 < alone < fused + 0.02

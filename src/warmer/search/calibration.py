@@ -1,32 +1,34 @@
 """From scores to probabilities, and to an estimate of what is left.
 
-A logistic fit of the marks to their held-out scores says what a score has been worth so far. That
-alone promises too much, because the marks come from the top of the ranking and a rare class runs
-out. So an item's log odds also heed its rank and how the latest marks went, with coefficients
-that ``benchmarks/calibration.py --fit`` takes from simulated searches.
+An item's log odds follow from its score, its rank, and how that score compares with those that the
+hits so far get from the other marks. What each of these is worth depends on how the search has
+gone. ``benchmarks/calibration.py --fit`` takes the coefficients from simulated searches. A fit to
+one search's own marks would promise too much, as they come from the top and a rare class runs out.
 """
 
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
 
 Vector = NDArray[np.float64]
 
-# A Gaussian prior on the log odds at a score of ½ and on their slope. It decides while marks are
-# few, and keeps the fit finite when they are all alike or perfectly separated.
-_PRIOR_MEAN = np.array([-1.5, 7.0])
-_PRIOR_PRECISION = np.diag([1.0, 0.25])
-_STEPS = 30
 _MEMORIES = (8, 30)  # A mark this many marks ago counts 1/e towards the recent hit rates.
 # The simulated searches go this far. Beyond, counts are held there and not extrapolated.
-_MOST_MARKS = 300
+_MOST_MARKS = 240
+_COMPARED_HITS, _SOFTNESS = 64, 0.05
 
-# A row for each of ``item_terms``, and a column for each of ``TrackRecord.terms``.
-_ITEM_COEFFICIENTS = np.array([[-0.501, -0.32, 0.048, 1.407, -1.969, 1.068], [2.938, 1.518, 2.839, -4.312, 5.869, -1.737], [0.55, -0.197, -0.386, 0.466, -0.79, 0.114], [-0.861, -0.22, -0.029, -0.104, 0.116, -0.245]])
+# A row for each of ``item_terms``, and a column for each of ``search_terms``.
+_ITEM_COEFFICIENTS = np.array(
+    [
+        [-1.551, 0.111, 0.864, -0.161, 0.382, 0.435, 1.23, 3.655],
+        [0.97, 0.192, 0.275, -0.249, 0.06, -0.373, -2.563, 1.991],
+        [-1.071, -0.081, 0.131, -0.27, 0.323, -0.116, -0.062, -0.192],
+        [0.256, 0.064, -0.083, 0.112, -0.057, 0.099, -0.64, 0.175],
+    ]
+)
 # For the log odds that anything is left: ``end_terms``.
-_END_COEFFICIENTS = np.array([3.667, 0.432, -0.487, -0.974])
+_END_COEFFICIENTS = np.array([0.321, 1.719, -0.156, 0.575, -0.788, 0.292, 0.605, 0.59])
 
 
 @dataclass(frozen=True)
@@ -47,52 +49,46 @@ class TrackRecord:
     targets: Vector
     has_lead: bool = True
 
-    @cached_property
-    def line(self) -> Vector:
-        """The log odds of a mark at a score of ½, and their slope."""
-        design = np.column_stack([np.ones_like(self.held_out), self.held_out - 0.5])
-        # The logistic's slope is at most ¼. Steps under that bound never overshoot.
-        step = np.linalg.inv(design.T @ design / 4 + _PRIOR_PRECISION)
-        line = _PRIOR_MEAN
-        for _ in range(_STEPS):
-            gradient = (self.targets - _logistic(design @ line)) @ design
-            line = line + step @ (gradient - _PRIOR_PRECISION @ (line - _PRIOR_MEAN))
-        return line
-
-    @cached_property
-    def terms(self) -> Vector:
-        """1, the log odds of two recent hit rates, and the log counts of hits, misses and the
-        misses since the last hit."""
-        ages = np.arange(len(self.targets))[::-1]
-        rates = [
-            np.log((weights @ self.targets + 0.2) / (weights @ (1 - self.targets) + 0.5))
-            for weights in np.exp(-ages / np.c_[list(_MEMORIES)])
-        ]
-        hits, drought = self.targets.sum(), ages[self.targets > 0].min(initial=len(ages))
-        counts = np.clip([hits - 1, len(ages) - hits, drought], 0, _MOST_MARKS)
-        return np.array([1, *rates, *np.log1p(counts)])
-
 
 def item_terms(scores: Vector, ranks: Vector, record: TrackRecord) -> Vector:
-    """``(n, 4)``: 1, the score, the log odds that the marks give it, and the log rank."""
-    odds = record.line[0] + max(record.line[1], 0) * (scores - 0.5)
-    return np.column_stack([np.ones_like(scores), scores, odds, np.log(ranks + 4)])
+    """``(n, 4)``: 1, the score, the log rank, and the log share of hits that score lower."""
+    hits = np.sort(record.held_out[record.targets > 0])
+    count = min(len(hits), _COMPARED_HITS)
+    compared = hits[((np.arange(count) + 0.5) * len(hits) / max(count, 1)).astype(int)]
+    lower = _logistic((scores[:, None] - compared) / _SOFTNESS).sum(1)
+    shares = (lower + 0.1) / (count + 0.5)
+    return np.column_stack([np.ones_like(scores), scores, np.log(ranks + 4), np.log(shares)])
 
 
-def end_terms(expected: float, record: TrackRecord) -> Vector:
-    """1, the log of the expected number, and the log counts of hits and of the latest misses."""
-    return np.array([1, np.log(expected), record.terms[3], record.terms[5]])
+def search_terms(best: float, record: TrackRecord) -> Vector:
+    """What tells how a search stands, given the best score that is left.
+
+    That is 1; the log odds of two recent hit rates; the log counts of hits, of misses and of the
+    misses since the last hit; how well the hits predict each other; and the score itself.
+    """
+    targets, wanted = record.targets, record.targets > 0
+    ages = np.arange(len(targets))[::-1]
+    rates = [
+        np.log((weights @ targets + 0.2) / (weights @ (1 - targets) + 0.5))
+        for weights in (np.exp(-ages / memory) for memory in _MEMORIES)
+    ]
+    counts = [targets.sum() - 1, len(ages) - targets.sum(), ages[wanted].min(initial=len(ages))]
+    coherence = (record.held_out[wanted].sum() + 0.4) / (wanted.sum() + 2)
+    return np.array([1, *rates, *np.log1p(np.clip(counts, 0, _MOST_MARKS)), coherence, best])
+
+
+def end_terms(expected: float, best: float, record: TrackRecord) -> Vector:
+    """The log of the number expected, the search's terms but the rates, and the best item's share."""
+    share = item_terms(np.array([best]), np.ones(1), record)[0, -1]
+    return np.array([np.log(expected), *np.delete(search_terms(best, record), [1, 2]), share])
 
 
 def chances(scores: Vector, ranks: Vector, record: TrackRecord) -> Vector:
-    """The probability that each item is relevant. ``ranks`` count from 1 among the unseen."""
-    if not record.has_lead:  # Any item is as good as another, and each miss lowers the hope.
+    """The probability that each item is relevant. Scores fall, and ranks count from 1."""
+    if not (record.has_lead and len(scores)):  # Any item may do, and each miss lowers the hope.
         return np.full(len(scores), 1 / (len(record.targets) + 20))
-    level, by_score, by_odds, by_rank = _ITEM_COEFFICIENTS @ record.terms
-    # A higher score never means a lower probability, and neither does a better rank.
-    by_score += max(-(by_score + by_odds * max(record.line[1], 0)), 0)
-    slopes = np.array([level, by_score, by_odds, min(by_rank, 0)])
-    return _logistic(item_terms(scores, ranks, record) @ slopes)
+    odds = item_terms(scores, ranks, record) @ _ITEM_COEFFICIENTS @ search_terms(scores[0], record)
+    return _logistic(np.minimum.accumulate(odds))  # A lower score never has a higher probability.
 
 
 def remaining(scores: Vector, stands_for: Vector, record: TrackRecord) -> Remaining:
@@ -102,8 +98,8 @@ def remaining(scores: Vector, stands_for: Vector, record: TrackRecord) -> Remain
         return Remaining(0.0, 0.0)
     # Items stand or fall together, so the chance of any is less than independence would give.
     independent = -np.expm1(-expected)
-    together = _logistic(_END_COEFFICIENTS @ end_terms(expected, record))
-    return Remaining(expected, float(min(independent, together)))
+    together = _logistic(_END_COEFFICIENTS @ end_terms(expected, scores[0], record))
+    return Remaining(expected, float(min(independent, together if record.has_lead else 1)))
 
 
 def _logistic(odds: Vector) -> Vector:

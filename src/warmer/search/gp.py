@@ -9,7 +9,7 @@ stands for the unknown share of relevant items, and the evidence chooses the wei
 the prior mean, times a factor that the marks can lower.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import TypeVar
 
 import numpy as np
@@ -18,7 +18,6 @@ from numpy.typing import NDArray
 from warmer import parallel
 from warmer.collection.generation import Space
 from warmer.maps.cells import Cells
-from warmer.maps.rows import chunks
 from warmer.search.calibration import TrackRecord
 from warmer.search.evidence import fit_weights
 from warmer.search.feedback import Feedback
@@ -27,6 +26,8 @@ from warmer.search.shortlist import Guide
 
 Float = TypeVar("Float", np.float32, np.float64)
 Vector = NDArray[np.float64]
+Floats = NDArray[np.float32]
+Indices = NDArray[np.intp]
 
 _NOISE = 0.02
 _CONSTANT = 0.1
@@ -34,8 +35,8 @@ _DOUBT_OF_WORDS = 0.25  # The variance of the factor on a text's hints.
 _LEAST_PRIOR = 1 / 200  # Of the greatest. From there, a few pages of marks can raise any feature.
 # So many marks settle the weights; more would only cost cubic time.
 _MARKS_FOR_WEIGHTS = 160
-# Past the last of these sizes, the marks to regress are gathered in these steps.
-_ACTIVE = (280, 400)
+# Of more marks than this, those are left out that follow most clearly from the rest.
+_BASIS = 1000
 _GUIDING_MARKS = 16
 _BLOCK = 2**16  # Covariances computed at a time, so that they stay in the processor's cache.
 
@@ -47,25 +48,25 @@ class GaussianProcess:
         self._spaces, self._words, self._targets = spaces, feedback.words, feedback.targets
         self._points = [feedback.points(space) for space in spaces]
         self._hints = feedback.hints()
-        everything = np.arange(len(self._targets))
-
-        few = np.sort(_balanced(self._targets))
-        kernels = np.stack(self._kernels(few))
+        surprises = self._targets - self._hints
+        few = _balanced(self._targets, _MARKS_FOR_WEIGHTS)
+        precise = (points[few].astype(np.float64) for points in self._points)
+        kernels = np.stack([kernel(points, points) for points in precise])
         priors = np.array([space.recipe.prior for space in spaces], np.float64)
         priors = np.maximum(priors, _LEAST_PRIOR * priors.max())
-        surprises = (self._targets - self._hints)[few]
-        self.weights = fit_weights(kernels, self._rest(few), surprises, priors)
+        rest = self._rest(few)
+        self.weights = fit_weights(kernels, rest, surprises[few], priors)
 
-        if len(few) < len(everything) <= _ACTIVE[-1]:
-            held_out = self._regress(everything, self._kernels(everything))
-        else:
-            held_out = self._regress(few, kernels)
-        # Of thousands of marks, most follow from the others. Those that do not are taken in.
-        for size in _ACTIVE if len(everything) > _ACTIVE[-1] else ():
-            errors = np.abs(held_out - self._targets)
-            errors[self._active] = np.inf
-            active = np.sort(highest(errors, size))
-            held_out = self._regress(active, self._kernels(active))
+        self._basis = few
+        precision = np.linalg.inv(np.tensordot(self.weights, kernels, 1) + rest)
+        self._alpha = precision @ surprises[few]
+        held_out = self._held_out(precision.diagonal())
+        if len(few) < len(surprises):
+            shortfalls = (held_out - self._targets) * np.where(self._targets > 0, -1, 1)
+            shortfalls[few] = np.inf
+            self._basis = np.sort(highest(shortfalls, _BASIS))
+            self._alpha, diagonal = _solve(self._covariances(), surprises[self._basis])
+            held_out = self._held_out(diagonal)
         self.record = TrackRecord(held_out, self._targets, feedback.has_lead)
         """How well each mark follows from the others."""
 
@@ -80,50 +81,66 @@ class GaussianProcess:
         The second finds a few relevant items in a cell whose others were rejected.
         """
         wanted = np.flatnonzero(self._targets > 0)
-        spread = np.linspace(0, len(wanted) - 1, min(len(wanted), _GUIDING_MARKS)).astype(int)
+        some = _evenly(wanted, _GUIDING_MARKS)
         trends, likenesses = [], []
         for cells, points, weight in zip(maps, self._points, self.weights, strict=True):
-            trend = self._alpha.astype(np.float32) @ points[self._active]
-            dots = np.vstack([trend, points[wanted[spread]]]) @ cells.centres.T
+            trend = self._alpha.astype(np.float32) @ points[self._basis]
+            dots = np.vstack([trend, points[some]]) @ cells.centres.T
             trends.append(weight * dots[0])
             likenesses.append(weight * dots[1:].max(0, initial=-1))
         return [trends, likenesses]
 
-    def _kernels(self, marks: NDArray[np.intp]) -> list[Vector]:
-        exact = (points[marks].astype(np.float64) for points in self._points)
-        return [kernel(points, points) for points in exact]
+    def _rest(self, marks: Indices) -> Vector:
+        """The covariance of these marks that comes from no feature."""
+        rest = _CONSTANT + np.outer(_DOUBT_OF_WORDS * self._hints[marks], self._hints[marks])
+        rest[np.diag_indices_from(rest)] += _NOISE
+        return rest
 
-    def _rest(self, marks: NDArray[np.intp]) -> Vector:
-        words = _DOUBT_OF_WORDS * np.outer(self._hints[marks], self._hints[marks])
-        return _NOISE * np.eye(len(marks)) + _CONSTANT + words
+    def _covariances(self) -> Vector:
+        total = self._rest(self._basis)
 
-    def _regress(self, active: NDArray[np.intp], kernels: Sequence[Vector] | Vector) -> Vector:
-        """Condition on these marks. Returns the score that every mark gets from the others."""
-        precision = np.linalg.inv(np.tensordot(self.weights, kernels, 1) + self._rest(active))
-        self._active, self._alpha = active, precision @ (self._targets - self._hints)[active]
-        held_out = np.empty(len(self._targets))
-        held_out[active] = self._targets[active] - self._alpha / precision.diagonal()
-        others = np.delete(np.arange(len(held_out)), active)
-        held_out[others] = self._posterior(self._points, others, self._hints[others])
-        return held_out
+        def add(block: slice, position: int, covariances: Floats) -> None:
+            total[block] += np.float32(self.weights[position]) * covariances
 
-    def _posterior(
-        self, points: Sequence[NDArray[np.float32]], rows: NDArray[np.intp], hints: Vector
-    ) -> Vector:
-        marked = [points[self._active] for points in self._points]
+        self._sweep(self._points, self._basis, add)
+        return total
+
+    def _held_out(self, precisions: Vector) -> Vector:
+        """The score that each mark gets from the others."""
+        scores = self._targets.copy()
+        scores[self._basis] -= self._alpha / precisions
+        others = np.delete(np.arange(len(scores)), self._basis)
+        scores[others] = self._posterior(self._points, others, self._hints[others])
+        return scores
+
+    def _posterior(self, points: Sequence[Floats], rows: Indices, hints: Vector) -> Vector:
+        trust = 1 + _DOUBT_OF_WORDS * self._hints[self._basis] @ self._alpha
+        mean = np.asarray(_CONSTANT * self._alpha.sum() + trust * hints)
         alphas = np.outer(self.weights, self._alpha).astype(np.float32)
-        trust = 1 + _DOUBT_OF_WORDS * self._hints[self._active] @ self._alpha
-        mean = _CONSTANT * self._alpha.sum() + trust * hints
-        step = max(128, _BLOCK // (len(self._alpha) + 1))
 
-        def add(start: int, stop: int) -> None:
-            for block in chunks(stop - start, step):
-                for items, marks, alpha in zip(points, marked, alphas, strict=True):
-                    chosen = items.take(rows[start:stop][block], 0)
-                    mean[start:stop][block] += kernel(chosen, marks) @ alpha
+        def add(block: slice, position: int, covariances: Floats) -> None:
+            mean[block] += covariances @ alphas[position]
 
-        parallel.split(add, len(rows), grain=step)
-        return np.asarray(mean)
+        self._sweep(points, rows, add)
+        return mean
+
+    def _sweep(
+        self,
+        points: Sequence[Floats],
+        rows: Indices,
+        take: Callable[[slice, int, Floats], None],
+    ) -> None:
+        """Hand ``take`` each feature's covariances with the basis, for each block of ``rows``."""
+        marked = [marks[self._basis] for marks in self._points]
+        step = max(128, _BLOCK // (len(self._basis) + 1))
+
+        def run(start: int, stop: int) -> None:
+            for first in range(start, stop, step):
+                block = slice(first, min(first + step, stop))
+                for position, (items, marks) in enumerate(zip(points, marked, strict=True)):
+                    take(block, position, kernel(items.take(rows[block], 0), marks))
+
+        parallel.split(run, len(rows), grain=step)
 
 
 def kernel(first: NDArray[Float], second: NDArray[Float]) -> NDArray[Float]:
@@ -135,8 +152,23 @@ def kernel(first: NDArray[Float], second: NDArray[Float]) -> NDArray[Float]:
     return dots
 
 
-def _balanced(targets: Vector) -> NDArray[np.intp]:
-    """The latest marks, as evenly split between wanted and unwanted as they allow."""
-    wanted = targets[::-1] > 0
-    age_among_like = np.where(wanted, np.cumsum(wanted), np.cumsum(~wanted))[::-1]
-    return np.argsort(age_among_like, kind="stable")[:_MARKS_FOR_WEIGHTS]
+def _solve(covariances: Vector, targets: Vector) -> tuple[Vector, Vector]:
+    """The inverse's product with ``targets``, and its diagonal, at a third of the inverse's cost."""
+    from scipy.linalg.lapack import dpotrf, dtrtri  # Too slow to import for the first few pages.
+
+    factor = dpotrf(covariances.T, lower=True, overwrite_a=True)[0]
+    root = dtrtri(factor, lower=True, overwrite_c=True)[0]
+    return root @ targets @ root, np.einsum("ij,ij->j", root, root)
+
+
+def _balanced(targets: Vector, count: int) -> Indices:
+    """At most ``count`` marks in order, as evenly split between wanted and unwanted as can be."""
+    wanted, unwanted = np.flatnonzero(targets > 0), np.flatnonzero(targets == 0)
+    wanted = _evenly(wanted, max(count // 2, count - len(unwanted)))
+    return np.sort(np.append(wanted, _evenly(unwanted, count - len(wanted))))
+
+
+def _evenly(marks: Indices, count: int) -> Indices:
+    """At most ``count`` of them, from all stages of the search."""
+    count = min(count, len(marks))
+    return marks[np.arange(count) * len(marks) // max(count, 1)]

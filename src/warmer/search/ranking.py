@@ -44,8 +44,9 @@ class Ranking:
     def probabilities(self, rows: Rows) -> Scores:
         """The chance that each item of a page is relevant, by the GP whichever ranks."""
         scores = self._model.scores(rows)
-        ranks = np.argsort(np.argsort(-scores, kind="stable")) + 1.0
-        return chances(scores, ranks, self._model.record)
+        order = np.argsort(-scores, kind="stable")
+        ranks = np.arange(1.0, len(rows) + 1)
+        return chances(scores[order], ranks, self._model.record)[np.argsort(order)]
 
     def remaining(self, eligible: NDArray[np.bool_]) -> Remaining:
         """How many relevant items are among the eligible ones."""
