@@ -24,7 +24,8 @@ FILE = "drafts.sqlite"
 
 _TABLES = (
     """drafts (key TEXT PRIMARY KEY, owner TEXT NOT NULL, origin TEXT NOT NULL, name TEXT,
-               saved INTEGER NOT NULL, title TEXT NOT NULL, found INTEGER NOT NULL, touched REAL)""",
+               saved INTEGER NOT NULL, title TEXT NOT NULL, found INTEGER NOT NULL,
+               touched REAL NOT NULL)""",
     """steps (draft TEXT NOT NULL REFERENCES drafts ON DELETE CASCADE, position INTEGER NOT NULL,
               change TEXT NOT NULL, picture BLOB, PRIMARY KEY (draft, position))""",
 )

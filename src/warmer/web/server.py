@@ -29,7 +29,7 @@ def serve(
     Without a ``collection``, the app only denoises. Without a ``port``, it takes its usual one if
     that is free. On any ``host`` but loopback, the address holds a new token that visitors need.
     """
-    with _listen(host, port) as listener:
+    with listen(host, port) as listener:
         bound, port = listener.getsockname()[:2]
         address = ipaddress.ip_address(bound)
         token = None if address.is_loopback else secrets.token_urlsafe(24)
@@ -47,7 +47,8 @@ def serve(
             uvicorn.Server(config).run([listener])
 
 
-def _listen(host: str, port: int | None) -> socket.socket:
+def listen(host: str, port: int | None) -> socket.socket:
+    """A socket that takes connections, which wait until a server answers on it."""
     family = socket.AF_INET6 if ":" in host else socket.AF_INET
     try:
         listener = socket.create_server(
@@ -55,7 +56,7 @@ def _listen(host: str, port: int | None) -> socket.socket:
         )
     except OSError as error:
         if port is None and error.errno == errno.EADDRINUSE:
-            return _listen(host, 0)
+            return listen(host, 0)
         cause = (error.strerror or str(error)).partition(" (")[0]
         raise WarmerError(
             f"Cannot listen on {host}, port {port or _USUAL_PORT}: {cause}. "

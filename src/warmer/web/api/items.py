@@ -55,6 +55,11 @@ class Listing:
     items: list[Item]
 
 
+@router.get("/ping", status_code=204)
+async def ping() -> None:
+    """Nothing, to tell whether the server is up."""
+
+
 @router.get("/about")
 def about(request: Request) -> About:
     """What this server offers."""

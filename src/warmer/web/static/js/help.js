@@ -12,6 +12,7 @@ const KEYS = {
   ],
   Pages: [
     ["X", "The rest of this page is wrong: next page"],
+    ["A", "The rest of this page is right: next page"],
     ["N", "Next page, leaving the rest unmarked"],
     ["Z", "Undo"],
     ["S", "Save"],

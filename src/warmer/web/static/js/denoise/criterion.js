@@ -2,6 +2,7 @@
 
 import { clamp, fill, h, s, short } from "../dom.js";
 import { Chart, extent, numberTicks } from "./chart.js";
+import { denoiseAgain } from "./options.js";
 
 const WIDTH = 288;
 const LEFT = 40;
@@ -17,12 +18,12 @@ export function scrubber(focus) {
   focus.follow(["channel"], () => {
     const { times, criterion } = focus.outcome.channels[focus.channel];
     slider.max = times.length - 1;
-    const idle = h("p.muted", "The data were left as they are.");
-    fill(element, times.length > 1 ? [h("p.muted", criterion), place, slider, caption, reset] : idle);
+    if (times.length > 2) fill(element, h("p.muted", criterion), place, slider, caption, reset);
+    else fill(element, times.length > 1 ? oneStep(focus) : h("p.muted", "The data were left as they are."));
   });
   focus.follow(["channel", "steps"], () => {
     const channel = focus.outcome.channels[focus.channel];
-    if (channel.times.length < 2) return;
+    if (channel.times.length <= 2) return;
     const step = (slider.value = focus.steps ?? channel.best);
     const where = `Step ${step}, time ${short(channel.times[step])}`;
     slider.ariaValueText = where;
@@ -34,6 +35,18 @@ export function scrubber(focus) {
     fill(place, curve(channel, focus).element);
   });
   return element;
+}
+
+/** The learned filter has no times between its start and its end. */
+function oneStep(focus) {
+  const { criterion, scores } = focus.outcome.channels[focus.channel];
+  const [before, after] = scores.map((score) => (score === null ? "unknown" : short(score)));
+  const onclick = () => denoiseAgain(focus.path, { method: "diffusion" });
+  return [
+    h("p", `${criterion}: ${before} before, ${after} after.`),
+    h("p.muted", "This filter works in one step. Classic diffusion can be watched as it goes."),
+    h("button.small", { onclick }, "Scrub through classic diffusion"),
+  ];
 }
 
 /** Steps grow geometrically, so they are spaced evenly and labelled with their times. */

@@ -5,17 +5,21 @@ import { h } from "../dom.js";
 import { reporting } from "../notices.js";
 import { field } from "../widgets.js";
 
+export const denoiseAgain = reporting(async (path, options) => {
+  const { key } = await post(`${path}/again`, {}, options);
+  sessionStorage.setItem(`options ${key}`, JSON.stringify(options));
+  location.hash = `#/denoise/${key}`;
+});
+
 export function optionsForm(job) {
   const used = JSON.parse(sessionStorage.getItem(`options ${job.key}`) ?? "{}");
   const input = (name, placeholder, rest) => h("input", { name, placeholder, value: used[name], ...rest });
   const methods = about.methods.map((method) => h("option", { selected: method === used.method }, method));
-  const onsubmit = reporting(async (event) => {
+  const onsubmit = (event) => {
     event.preventDefault();
-    const options = Object.fromEntries([...new FormData(event.target)].filter(([, value]) => value !== ""));
-    const { key } = await post(`jobs/${job.key}/again`, {}, options);
-    sessionStorage.setItem(`options ${key}`, JSON.stringify(options));
-    location.hash = `#/denoise/${key}`;
-  });
+    const given = [...new FormData(event.target)].filter(([, value]) => value !== "");
+    denoiseAgain(`jobs/${job.key}`, Object.fromEntries(given));
+  };
   return h(
     "form.options",
     { onsubmit },

@@ -122,5 +122,5 @@ function weightsFigure({ start, shape, values }, focus, z) {
   const query = { ...focus.query, ...corner, z, side, view: "after" };
   blob(`${focus.path}/picture`, query).then((file) => showBlob(surroundings, file), report);
   const canvas = heat(square, side, h("canvas", { role: "img", "aria-label": "Weights around the point" }));
-  return h("figure.weights-pair", surroundings, canvas, h("figcaption.muted", `Column ${x}, row ${y}; ${side} pixels across`));
+  return h("figure.weights-pair", surroundings, canvas, h("figcaption.muted", `Column ${x}, row ${y}; ${side} pixels across. Orange weights are positive, blue negative.`));
 }

@@ -1,7 +1,7 @@
 // A finished denoising: the picture or signal, and beside it the criterion and the weights.
 
 import { coalesced, get, url } from "../api.js";
-import { fill, h, short } from "../dom.js";
+import { counted, fill, h, short } from "../dom.js";
 import { icon } from "../icons.js";
 import { report } from "../notices.js";
 import { field, panel, select } from "../widgets.js";
@@ -52,6 +52,7 @@ export function resultScreen(job, signal) {
   const names = channels.map((channel, index) => channel.name || `Channel ${index + 1}`);
   const chooseChannel = (channel) => focus.set({ channel, steps: null, point: null });
   const oninput = (event) => focus.set({ time: event.target.valueAsNumber });
+  const size = shape.length === 1 ? counted(shape[0], "sample") : shape.toReversed().join(" × ");
   const summary = h("p");
   focus.follow(["channel"], () => (summary.textContent = sentence(channels[focus.channel].summary)));
 
@@ -61,7 +62,7 @@ export function resultScreen(job, signal) {
       "div.work",
       h(
         "div.row.bar",
-        h("h1", job.name, h("span.muted", ` · ${shape.toReversed().map((n) => n.toLocaleString("en")).join(" × ")}`)),
+        h("h1", job.name, h("span.muted", ` · ${size}`)),
         channels.length > 1 && field(job.is_table ? "Column" : "Channel", select(names, 0, chooseChannel)),
         times > 1 && field("Time point", h("input", { type: "range", max: times - 1, value: 0, oninput })),
         h("a.button.quiet", { href: "#/denoise" }, "Another file"),
@@ -96,7 +97,7 @@ function weightsPanel(focus, stage) {
     const figure = stage.showWeights(weights);
     if (!weights) return fill(content, say("Click a point to see which samples its value is made of."));
     const step = query.steps ?? focus.outcome.channels[query.channel].best;
-    fill(content, figure, say(`At step ${step}, this value is as good as a mean of ${short(weights.samples, 2)} samples.`));
+    fill(content, figure, say(`At step ${step}, they spread as over ${short(weights.samples, 2)} equal samples.`));
   }, failed);
   focus.follow(["channel", "time", "steps", "point"], update);
   return panel("Smoothing weights", content);

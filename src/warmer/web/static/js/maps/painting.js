@@ -35,7 +35,7 @@ export function paint(canvas, camera, scene) {
   for (let row = firstRow; row < endRow; row++) {
     for (let column = firstColumn; column < endColumn; column++) visible.push([row, column]);
   }
-  const sheet = { pen, side, cell, visible, ground: style.getPropertyValue("--sunken"), ink: style.color };
+  const sheet = { pen, side, cell, visible, ground: style.getPropertyValue("--sunken"), ink: style.getPropertyValue("--border") };
 
   labels(sheet, scene);
   if (scene.field) {
@@ -70,7 +70,7 @@ function labels({ pen, side, cell, visible, ground }, { units, tile }) {
 function borders({ pen, side, cell, visible, ink }, { down, right }) {
   const bar = (distance, x, y, across) => {
     const thickness = distance * Math.min(cell / 4, 14);
-    pen.globalAlpha = distance ** 1.2;
+    pen.globalAlpha = distance ** 1.5;
     if (across) pen.fillRect(x, y - thickness / 2, cell, thickness);
     else pen.fillRect(x - thickness / 2, y, thickness, cell);
   };
@@ -83,7 +83,7 @@ function borders({ pen, side, cell, visible, ink }, { down, right }) {
 }
 
 function counts({ pen, side, cell, visible }, units) {
-  pen.font = "600 11px system-ui, sans-serif";
+  pen.font = "600 11px Inter, system-ui, sans-serif";
   for (const [row, column] of visible) {
     const count = units.counts[row * side + column];
     if (count < 2) continue;

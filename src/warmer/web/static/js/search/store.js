@@ -62,13 +62,13 @@ class Search extends EventTarget {
     this.#tell("marks", "status");
   }
 
-  /** Turn the page. With `rejecting`, all on it that has no mark is wrong. */
-  next(rejecting) {
+  /** Turn the page. All on it that has no mark gets `mark`, unless that is null. */
+  next(mark) {
     return this.#act(async () => {
-      const rest = rejecting ? this.page.items.filter((item) => !this.markOf(item)) : [];
-      const marks = Object.fromEntries(rest.map((item) => [item.number, "irrelevant"]));
+      const rest = mark ? this.page.items.filter((item) => !this.markOf(item)) : [];
+      const marks = Object.fromEntries(rest.map((item) => [item.number, mark]));
       this.page = await post(`${this.path}/next`, { marks, count: pageSize() });
-      this.#note(rest, "irrelevant");
+      this.#note(rest, mark);
       this.#tell("page", "marks", "synced");
     });
   }

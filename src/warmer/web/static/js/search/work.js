@@ -24,12 +24,13 @@ export function workScreen(signal) {
   const page = h("div.page");
   const title = h("h1");
   const hint = h("span.muted.hint");
-  const turn = (rejecting) => reporting(() => search.page.items.length && (clearNotices(), search.next(rejecting)));
+  const turn = (mark) => reporting(() => search.page.items.length && (clearNotices(), search.next(mark)));
   const undoButton = h("button", { onclick: undo }, icon("undo"), h("span.wide", "Undo"), key("Z"));
   undoButton.ariaLabel = "Undo";
   const turns = [
-    h("button", { onclick: turn(false) }, "Next page", key("N")),
-    h("button.primary", { onclick: turn(true) }, "The rest is wrong", key("X")),
+    h("button", { onclick: turn(null) }, "Next page", key("N")),
+    h("button", { onclick: turn("relevant") }, "Rest is right", key("A")),
+    h("button.primary", { onclick: turn("irrelevant") }, "Rest is wrong", key("X")),
   ];
   const oninput = (event) => setCardSize(event.target.value);
   const size = field("Size", h("input", { type: "range", min: 90, max: 320, step: 10, value: cardSize(), oninput }));
@@ -68,13 +69,13 @@ export function workScreen(signal) {
     undoButton.ariaDisabled = !search.can_undo;
     page.ariaBusy = search.busy;
     hint.textContent = search.hasLead
-      ? "Click what is relevant, or press 1, 2 or 3."
-      : "This is a tour. Click anything that comes close.";
+      ? "Click what is right, or press 1, 2 or 3."
+      : "This is a tour. Click whatever comes close.";
   }
 
   follow("page", showPage, signal);
   follow("status", showStatus, signal);
-  shortcuts({ n: turn(false), x: turn(true), z: undo, s: askForName }, signal);
+  shortcuts({ n: turn(null), a: turn("relevant"), x: turn("irrelevant"), z: undo, s: askForName }, signal);
   // After a click on empty space, the keys for marking lead back to the grid.
   const regain = ({ target, key }) => target === document.body && (key in ARROWS || key in MARK_KEYS) && grid.focus();
   document.addEventListener("keydown", regain, { signal });
