@@ -93,7 +93,7 @@ def patterns(_):
 def coherence_speed(_):
     import diplib
 
-    # DIPlib does not state its step, so read it off the decay of a faint wave along straight ridges.
+    # DIPlib does not state its step, so read it off a faint wave's decay along straight ridges.
     wave = np.cos(np.arange(128) * np.pi / 8)
     probe = (100 * np.sin(np.arange(128) * 2 * np.pi / 9) + wave[:, None] / 2).astype(np.float32)
     after = np.asarray(diplib.CoherenceEnhancingDiffusion(probe, 1, 3, 1))

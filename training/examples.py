@@ -33,7 +33,7 @@ class Examples:
         self.specimens = [self._specimen() for _ in range(30)]
 
     def batch(self, size, counted=0):
-        """The network's four inputs and the clean patches. Some are ``counted`` photon by photon."""
+        """The network's four inputs and the clean patches. ``counted`` have photon noise."""
         examples = [self._example() for _ in range(size - counted)]
         columns = zip(*examples, *(self._counted() for _ in range(counted)), strict=True)
         return [np.stack(column).astype(np.float32)[:, None] for column in columns]
@@ -66,7 +66,7 @@ class Examples:
         return clean + np.sqrt(variance) * noise, variance, guide, spectrum, clean
 
     def _counted(self):
-        """A dim fluorescence image. Its noise is skewed, and its variance known only from itself."""
+        """A dim fluorescence image. Its noise is skewed, and its variance only estimated."""
         random = self.random
         if random.random() < 0.7:
             light = self._patch(self.specimens) @ LUMA

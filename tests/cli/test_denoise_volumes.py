@@ -1,5 +1,6 @@
 import json
 import sys
+from itertools import pairwise
 from pathlib import Path
 
 import nibabel
@@ -108,7 +109,7 @@ def test_spacing_survives_a_trip_through_every_format(cli):
     metadata = {"axes": "ZYX", "spacing": 3, "unit": "um"}
     tifffile.imwrite("0.tif", NOISY, imagej=True, resolution=(2, 4), metadata=metadata)
     names = ["0.tif", "1.zarr", "2.nii", "3.tif"]
-    for source, target in zip(names, names[1:], strict=False):
+    for source, target in pairwise(names):
         cli("denoise", source, "-o", target, "--noise", 0)
     image = read_image(Path("3.tif"))
     np.testing.assert_array_equal(image.values, NOISY, strict=True)

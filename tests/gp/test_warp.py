@@ -16,14 +16,14 @@ def test_the_likelihood_and_its_gradient_agree_with_dense_algebra(axis):
 
     def likelihood(variances):
         total = 0
-        for lines, steps in zip(
+        for lines, gaps in zip(
             np.moveaxis(fields[1], (0, axis + 1), (1, 2)),
             np.moveaxis(variances[1], axis, 1),
             strict=True,
         ):
-            difference = np.diff(np.eye(len(steps)), axis=0)
-            model = stats.multivariate_normal(cov=np.diag(steps[:-1]) + difference @ difference.T)
-            total += model.logpdf(np.diff(lines)).mean() + (len(steps) - 1) * np.log(2 * np.pi) / 2
+            difference = np.diff(np.eye(len(gaps)), axis=0)
+            model = stats.multivariate_normal(cov=np.diag(gaps[:-1]) + difference @ difference.T)
+            total += model.logpdf(np.diff(lines)).mean() + (len(gaps) - 1) * np.log(2 * np.pi) / 2
         return total
 
     fit = fit_lines(fields, variances, axis, likelihood=True)

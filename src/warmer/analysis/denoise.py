@@ -45,14 +45,15 @@ def denoise(
 
     Args:
         data: Real numbers in any units.
-        method: ``learned``, diffusion with learned filters, for images and volumes;
-            ``diffusion``; ``coherence``, which closes broken ridges; ``warp`` or ``fluid-warp``, regression on deformed inputs, for data
-            that are flat between jumps; or ``auto``, the best one or a mean of the best two.
+        method: ``learned``, diffusion with learned filters, for images and volumes; ``diffusion``;
+            ``coherence``, which closes broken ridges; ``warp`` or ``fluid-warp``, regression on
+            deformed inputs, for data that are flat between jumps; or ``auto``, which takes the one
+            with the least estimated error, or a mean of two, and may leave a clean image alone.
         criterion: What chooses the settings: ``sure``, Stein's unbiased risk estimate and the
             default; ``cv``, cross-validation; ``evidence``, for diffusion only; or
             ``decorrelation``, which chooses only the stopping time.
         noise: The standard deviation of the noise, where you know it.
-        settings: An earlier result's ``settings``, or a JSON file of them, to repeat with no tuning.
+        settings: An earlier result's ``settings``, or their JSON file, to repeat with no tuning.
         lame_ratio: For ``fluid-warp``, λ/μ of the fluid, in place of one chosen from the data.
         axes: A letter for each axis, as for :func:`warmer.diffuse`. Each ``C`` gets its own
             filter, which serves all its ``T``.

@@ -34,7 +34,7 @@ def deviation(
     draws = min(max(2**19 // size, 4), 16)
     squares = np.zeros_like(truth)
     for _ in range(draws):
-        again = replace(frame, values=(truth + noise.draw(truth, random)).clip(*noise.limits))
+        again = replace(frame, values=noise.record(truth, random))
         errors = (filtering.apply(filter, again, real)[0] - truth) / noise.std
         squares += np.square(np.nan_to_num(errors)) / draws
         advance(size / draws)

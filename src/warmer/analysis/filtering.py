@@ -86,6 +86,7 @@ def _by_tile(
 def _cover(run: Pass, frame: Frame) -> Iterator[tiles.Tile]:
     """Tiles that suit the flow, and overlap by as far as it looks."""
     shape, spacing = frame.values.shape[1:], frame.grid.spacing
+    volume: int | None
     if isinstance(run.flow, Learned):
         # Even a small image is cut in two, so that it keeps two cores busy.
         volume = min(2**16, max(math.prod(shape) // 2, 2**14)) if len(shape) == 2 else 2**21

@@ -41,7 +41,7 @@ class Layout:
         ]
 
     def fill(self, target: Floats, make: Callable[[int, Frame], Floats | None]) -> Floats:
-        """Write what ``make`` gives for each channel number and frame to its place in ``target``."""
+        """Write what ``make`` gives for each channel number and frame into ``target``."""
         for number, (frames, outputs) in enumerate(
             zip(self.channels(), self.pieces(target), strict=True)
         ):

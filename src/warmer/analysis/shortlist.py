@@ -1,4 +1,4 @@
-"""Which methods ``auto`` should weigh against each other. Trying them all would be ten times slower."""
+"""Which methods ``auto`` should weigh against each other, since trying all would be slow."""
 
 import numpy as np
 

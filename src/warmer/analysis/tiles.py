@@ -43,7 +43,7 @@ class Tile:
 def cover(
     shape: Sequence[int], reach: Sequence[float], volume: int | None = None
 ) -> Iterator[Tile]:
-    """Tiles of about ``volume`` that overlap by twice the ``reach`` along each axis, within reason."""
+    """Tiles of about ``volume`` that overlap by twice each axis's ``reach``, within reason."""
     counts = [1] * len(shape)
     while math.prod(shape) > 1.2 * math.prod(counts) * (volume or _COVER_VOLUME[len(shape)]):
         counts[int(np.argmax(np.divide(shape, counts)))] += 1

@@ -58,11 +58,11 @@ class Twins:
         restore = noise.sources * math.copysign(1, values.flat[np.argmax(values.flat[:4096] != 0)])
         standard = mix(np.linalg.pinv(restore), values)
         wide = max(standard.max(), -standard.min()) > _SINGLE_PRECISION_RANGE
-        real = np.float64 if wide else np.float32
+        real: type[np.floating] = np.float64 if wide else np.float32
 
         # The risk of a short signal is noisy mostly through its probe, so it gets several.
         copies = min(7, -(-(2**12) // values.size)) if nudged else 0
-        fields = np.empty((1 + copies, *standard.shape), real)
+        fields: Floats = np.empty((1 + copies, *standard.shape), real)
         fields[0] = standard
         bits = np.random.default_rng(seed).bytes(-(-fields[1:].size // 8))
         signs = np.unpackbits(np.frombuffer(bits, np.uint8), count=fields[1:].size).view(np.int8)
@@ -71,7 +71,7 @@ class Twins:
             probes[:, :, source] = spectrum.shape(probes[:, :, source])
         grid = replace(grid, spectra=noise.source_spectra)
         if noise.growth or noise.limits != (None, None):
-            # Stein's identity wants the variance at each noisy value, and a filter that at the truth.
+            # Stein's identity wants the variance at the noisy value; a filter, at the true one.
             smoothed = np.nan_to_num(grid.smooth(values.astype(real), _PILOT)) + centre.astype(real)
             kept = clipping.variance_kept(smoothed, noise)
             probes *= np.sqrt(kept * noise.relative_variance(intensity(values) + intensity(centre)))

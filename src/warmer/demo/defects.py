@@ -70,7 +70,8 @@ def _pitting(random: Generator) -> Field:
 
 def _stain(random: Generator) -> Field:
     outline = random.uniform(20, 38) + 7 * _rough(random, 7) - _distance(random)
-    return -0.35 * (1 + np.tanh(outline / 3))
+    stain: Field = -0.35 * (1 + np.tanh(outline / 3))
+    return stain
 
 
 def _dent(random: Generator) -> Field:

@@ -38,10 +38,10 @@ class Tour:
 
 
 def run(folder: Path, say: Callable[[str], None]) -> Tour:
-    """Take the tour in a folder that is new, empty or an earlier tour's, and ``say`` what happens."""
+    """Take the tour in a new, empty or earlier tour's folder, and ``say`` what happens."""
     _claim(folder)
     figure = Figure((12, 9.6), layout="constrained")
-    top, bottom = figure.subfigures(2, height_ratios=[4.6, 5])
+    top, bottom = figure.subfigures(2, squeeze=False, height_ratios=[4.6, 5])[:, 0]
     say(_denoise(top))
     collection = index(_generate(folder / "defects"), into=folder / "defects.warmer")
     say(f"Indexed {len(collection)} generated surface defects.")

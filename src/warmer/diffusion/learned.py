@@ -66,9 +66,10 @@ def _volumes(y: Floats, variance: Floats, guide: Floats | None, spectrum: Spectr
     That gathers what the slices share into one plane with far less noise, which then guides the
     rest. Two staggered groupings are averaged.
     """
-    if y.shape[2:] < (2 * _MULTIPLE,) and (thin := int(np.argmin(y.shape[1:])) + 1) != 1:
-        swapped = (None if a is None else a.swapaxes(1, thin) for a in (y, variance, guide))
-        return _volumes(*swapped, WHITE).swapaxes(1, thin)
+    if min(y.shape[2:]) < 2 * _MULTIPLE and (thin := int(np.argmin(y.shape[1:])) + 1) != 1:
+        y, variance = y.swapaxes(1, thin), variance.swapaxes(1, thin)
+        guide = None if guide is None else guide.swapaxes(1, thin)
+        return _volumes(y, variance, guide, WHITE).swapaxes(1, thin)
     depth, total = y.shape[1], np.zeros_like(y)
     offsets = (0, _GROUP // 2) if depth > _GROUP else (0,)
     groups = [
@@ -115,7 +116,8 @@ def _planes(y: Floats, variance: Floats, guide: Floats | None, spectrum: Spectru
     change = np.concatenate(changes)
     # Beside an edge far stronger than any in its training, the network may take more than noise.
     excess = blur(np.square(change) / variance, [2.0, 2.0]) / _MOST_REMOVED**2
-    return y + change / excess.clip(1)
+    denoised: Floats = y + change / excess.clip(1)
+    return denoised
 
 
 @cache

@@ -140,7 +140,7 @@ def _sweep(mean: Floats, pull: Floats, length: int, width: int, rate: np.floatin
 def _sweep_one(
     mean: Floats, pull: Floats, lane: int, length: int, width: int, rate: np.floating
 ) -> None:
-    """:func:`_sweep` for one lane. With its state in registers, a lone signal runs thrice as fast."""
+    """:func:`_sweep` for one lane. A lone signal runs faster with its state in registers."""
     one = mean.dtype.type(1)
     weight = last = one - one
     for i in range(length):

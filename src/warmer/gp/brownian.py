@@ -34,7 +34,7 @@ def fit_lines(fields: Floats, variances: Floats, axis: int, *, likelihood: bool 
     seen, expected = np.zeros((2, *steps.shape), steps.dtype)
     lines = (len(steps), -1)
     costs = np.zeros(steps.shape[1:])
-    arrays = (array.reshape(lines) for array in (steps, seen, expected))
+    arrays = steps.reshape(lines), seen.reshape(lines), expected.reshape(lines)
     _fit(values.reshape(channels, *lines), *arrays, costs.reshape(-1), likelihood)
     by_member = costs.swapaxes(0, axis).reshape(batch, -1).sum(axis=1)
     return Fit(seen.swapaxes(0, 1 + axis), expected.swapaxes(0, 1 + axis), -by_member / 2)
@@ -66,7 +66,7 @@ def _fit(
         for j in range(lanes):
             first[j] = second[j] = 0
         for back in range(length - 1):
-            i = np.uint64(max(length - 2 - back, 0))
+            i = max(length - 2 - back, 0)
             for j in range(lanes):
                 expected[i, j] = first[j] = inverse[i, j] + inverse[i, j] ** 2 * first[j]
                 second[j] = whitened[i, j] + inverse[i, j] * second[j]

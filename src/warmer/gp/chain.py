@@ -1,14 +1,14 @@
-"""The smoother of a signal, exactly and in linear time: ``ln pdet(I − A)`` and the diagonal of ``A``.
+"""A signal's smoother, exactly and in linear time: ``ln pdet(I − A)`` and the diagonal of ``A``.
 
-Let ``B_k = I − τ_k A_k``. Stack the m steps into one system ``M`` with ``B_k`` on its block diagonal
-and ``−I`` below it. Then ``A`` is a corner block of ``M⁻¹``. If time wraps around, so that the last
-step also feeds the first, and ``M′`` is ``M`` less one row and its column,
+Let ``B_k = I − τ_k A_k``. Stack the m steps into one system ``M`` with ``B_k`` on its block
+diagonal and ``−I`` below it. Then ``A`` is a corner block of ``M⁻¹``. If time wraps around, so that
+the last step also feeds the first, and ``M′`` is ``M`` less one row and its column,
 
     ln pdet(I − A) = ln det M′ + ln n − Σ ln det B_k.
 
 Ordered by position, ``M`` is block tridiagonal with m × m blocks, which are eliminated along the
-signal. It is an M-matrix, so each block is held as the sizes of its off-diagonal entries and its row
-sums. Nothing is ever subtracted, and the result stays accurate where almost nothing flows.
+signal. It is an M-matrix, so each block is held as the sizes of its off-diagonal entries and its
+row sums. Nothing is subtracted, and the result stays accurate where almost nothing flows.
 """
 
 import math

@@ -105,7 +105,7 @@ class DiffusionGP:
         def centred(vector: Floats) -> Floats:
             return vector - (np.bincount(pieces, vector) / sizes)[pieces]
 
-        # (I − A)⁺ is close to I + L⁺, and L is sparse. Grounding one sample a piece makes it regular.
+        # (I − A)⁺ is close to I + L⁺, and L is sparse. Grounding each piece makes it regular.
         ground = np.zeros(len(pieces))
         ground[np.unique(pieces, return_index=True)[1]] = smoother.laplacian.diagonal().max() or 1
         grounded = sparse.csc_array(smoother.laplacian + sparse.diags_array(ground))
@@ -202,7 +202,7 @@ class DiffusionGP:
         return self._smoother.apply(impulse, transposed=True).ravel()
 
     def _laid_out(self, values: Floats, missing: float = math.nan) -> NDArray[np.float64]:
-        """One value for each of the smoother's samples, in the places that they have in the data."""
+        """One value for each of the smoother's samples, in their places in the data."""
         result = np.full(self.shape, missing)
         self._frame.put(values.reshape(self._smoother.shape), result[None])
         return result

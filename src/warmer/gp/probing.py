@@ -1,4 +1,4 @@
-"""The smoother of an image or volume, by seeded probes: ``ln pdet(I − A)`` and the diagonal of ``A``.
+"""An image's or volume's smoother, by probes: ``ln pdet(I − A)`` and the diagonal of ``A``.
 
 A probe is ±1 on one sublattice of the grid and zero elsewhere. The probes of all sublattices make
 one estimate, whose error comes only from entries that couple samples a whole period apart.
@@ -71,7 +71,7 @@ def _apply_flat(smoother: Smoother, vectors: Floats) -> Floats:
 
 
 def _probes(shape: tuple[int, ...], most: int, seed: int) -> Iterator[Floats]:
-    """Batches, shaped ``(probes, samples)``, of at most ``most`` probes that cover the grid once."""
+    """At most ``most`` probes that cover the grid once, in ``(probes, samples)`` batches."""
     grid = np.array(shape[1:])
     period = max(p for p in range(1, grid.max() + 1) if p == 1 or grid.clip(max=p).prod() <= most)
     colours = np.ravel_multi_index(tuple(np.indices(shape[1:]) % period), grid.clip(max=period))

@@ -132,25 +132,28 @@ def regress(y: ArrayLike, x: ArrayLike | None = None, *, kernel: str = "laplacia
         scale = max(misfit / count, 1e-300)
         return (math.log(2 * math.pi * scale) + 1 + log_determinant / count) / 2, scale
 
+    def cost(logs: NDArray[np.float64]) -> float:
+        return fit(logs)[0]
+
     # The evidence can have several peaks, so a coarse grid picks the one to climb.
     rates = np.linspace(0, math.log(count), 4)
     starts = [
         [noise, *[rate] * len(model.names)] for noise, rate in itertools.product([-5, -1, 2], rates)
     ]
-    start = min(map(np.array, starts), key=lambda logs: fit(logs)[0])
+    start = min(map(np.array, starts), key=cost)
     best = optimize.minimize(
-        lambda logs: fit(logs)[0],
+        cost,
         start,
         method="Nelder-Mead",
-        bounds=[(-20, 20)] + [(-8, math.log(count) + 8)] * len(model.names),
+        bounds=[(-20.0, 20.0)] + [(-8.0, math.log(count) + 8)] * len(model.names),
         options={
             "xatol": 0.05,
             "fatol": 1e-3 / count,
             "initial_simplex": start + np.eye(len(start) + 1, len(start)),
         },
     ).x
-    cost, scale = fit(best)
+    least, scale = fit(best)
     amplitude = spread * math.sqrt(scale)
     shape = dict(zip(model.names, np.exp(best[1:]).tolist(), strict=True))
-    noise, log_evidence = amplitude * math.exp(best[0] / 2), -count * (cost + math.log(spread))
+    noise, log_evidence = amplitude * math.exp(best[0] / 2), -count * (least + math.log(spread))
     return Regression(kernel, data, positions, amplitude, noise, shape, log_evidence)

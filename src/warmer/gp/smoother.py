@@ -63,13 +63,13 @@ class Smoother:
                 steps = zip(self.taus, self.links, strict=True)
                 total = np.ravel(sum(tau * links[axis] for tau, links in steps))[:-stride]
                 total /= self.grid.spacing[axis] ** 2
-                upper += sparse.diags_array(total, offsets=stride, format="csr")
+                upper = upper + sparse.diags_array(total, offsets=stride, format="csr")
         upper.eliminate_zeros()
         links = upper + upper.T
         return sparse.csr_array(sparse.diags_array(links.sum(axis=1)) - links)
 
     @cached_property
-    def pieces(self) -> NDArray[np.intp]:
+    def pieces(self) -> NDArray[np.int32]:
         """A number for each sample, flat, that is shared where anything can flow between them."""
-        labels: NDArray[np.intp] = connected_components(self.laplacian, directed=False)[1]
+        labels: NDArray[np.int32] = connected_components(self.laplacian, directed=False)[1]
         return labels

@@ -95,7 +95,8 @@ class Deformation(ABC):
     def stretch(self, fields: Floats, grid: Grid, taus: Iterable[float]) -> Floats:
         """Each link's final length over its first, shaped ``(d, batch, *grid)``."""
         *_, lines = self._follow(fields, grid, taus)
-        return lines.stretch
+        stretch: Floats = lines.stretch
+        return stretch
 
     def _follow(self, fields: Floats, grid: Grid, taus: Iterable[float]) -> Iterator[_Lines]:
         lines = _Lines(fields, grid)
@@ -146,7 +147,7 @@ class FluidWarp(Deformation):
         spread = [
             sum(np.bincount(at, f.ravel() * share, f.size) for at, share in corners) for f in force
         ]
-        field = lame.velocity(np.reshape(spread, force.shape), self.lame_ratio)
+        field = lame.velocity(np.array(spread).reshape(force.shape), self.lame_ratio)
         velocity = np.reshape(
             [sum(v.ravel()[at] * share for at, share in corners) for v in field], force.shape
         )

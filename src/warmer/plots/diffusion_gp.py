@@ -1,4 +1,4 @@
-"""The mean, covariance functions and smoothing weights of a diffusion, as in the paper's Figure 1."""
+"""The mean, covariance functions and smoothing weights of a diffusion: the paper's Figure 1."""
 
 from collections.abc import Sequence
 
@@ -12,7 +12,7 @@ _PLACES = 8
 
 
 def draw(result: DiffusionGP) -> Figure:
-    """A signal at eight places, or the middle slice of an image or volume at a lattice of places."""
+    """A signal at eight places, or an image or a volume's middle slice at sixteen."""
     figure = Figure((13, 4.2), layout="constrained")
     if len(result.shape) == 1:
         draw_signal(figure.subplots(1, 3), result)

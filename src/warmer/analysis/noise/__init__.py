@@ -87,14 +87,15 @@ class Noise:
         deviations: Floats = by_colour * np.sqrt(self.relative_variance(intensity(values[None])[0]))
         return deviations
 
-    def draw(self, values: Floats, random: np.random.Generator) -> Floats:
-        """Gaussian noise of this model, for ``(colours, *grid)`` clean values."""
+    def record(self, values: Floats, random: np.random.Generator) -> Floats:
+        """Clean ``(colours, *grid)`` values as they would be recorded, with Gaussian noise."""
         unit = random.standard_normal((1, *values.shape), np.float32).astype(values.dtype)
         for source, spectrum in enumerate(self.spectra):
             unit[:, source] = spectrum.shape(unit[:, source])
         unit *= np.sqrt(self.relative_variance(intensity(values[None])))
-        noise: Floats = mix(np.array(self.mixing), unit)[0]
-        return noise
+        low, high = self.limits
+        noisy: Floats = values + mix(np.array(self.mixing), unit)[0]
+        return noisy.clip(-np.inf if low is None else low, np.inf if high is None else high)
 
     def __str__(self) -> str:
         details = [f"noise of {self.std:.3g}"]
@@ -110,11 +111,12 @@ class Noise:
         return ", ".join(details)
 
 
-def mix(matrix: NDArray[np.float64], values: NDArray[Any]) -> Floats:
+def mix(matrix: Floats, values: NDArray[Any]) -> Floats:
     """Apply ``matrix`` across the channels of ``(batch, channels, *grid)`` values."""
-    if matrix.shape == (1, 1):
-        return values * float(matrix.item())
-    mixed: Floats = np.einsum("ij,bj...->bi...", matrix.astype(values.dtype), values)
+    matrix = matrix.astype(values.dtype)
+    mixed: Floats = (
+        values * matrix if matrix.size == 1 else np.einsum("ij,bj...->bi...", matrix, values)
+    )
     return mixed
 
 

@@ -28,14 +28,14 @@ class Blocks:
         unit: What 1 is in the data's units. Its sign follows the data's.
     """
 
-    waves: NDArray[np.float32]
+    waves: Floats
     means: NDArray[np.float64]
     level: float
     unit: float
 
     @classmethod
     def of(cls, frames: Sequence[Frame], side: int) -> "Blocks | None":
-        """Blocks along the two longest axes, or ``None`` if the data are constant nearly everywhere.
+        """Blocks along the two longest axes, or ``None`` if the data are nearly all constant.
 
         Constant areas are padding, saturation or drawing. They and their rims say nothing of noise.
         """

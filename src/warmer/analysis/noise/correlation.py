@@ -61,7 +61,7 @@ def find_correlation(blocks: Blocks) -> Correlation | None:
         power[:, CHOOSING.ravel()].sum(axis=1),
     )
 
-    # Noise that is even is best seen in the flattest blocks of all. Noise that grows with brightness
+    # Even noise is best seen in the flattest blocks of all. Noise that grows with brightness
     # is not, and then blocks compete only with others as bright.
     order = np.argsort(blocks.brightness, kind="stable")
     measured, rise = _flattest(rings, flatness, [order])

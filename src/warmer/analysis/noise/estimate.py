@@ -54,7 +54,7 @@ def estimate_noise(frames: Sequence[Frame], deviation: float | None = None) -> N
 def _measure(
     blocks: Blocks, low: Floats, high: Floats, *, grows: bool = True
 ) -> tuple[Noise, float]:
-    """The noise in coefficients ``high``, and in its flat blocks the power of ``low`` over theirs."""
+    """The noise in coefficients ``high``, and the power of ``low`` over it in flat blocks."""
     covariances, brightness = _covariances(high), blocks.brightness
     low_power = np.square(low).mean(axis=(1, 2))
     high_power = np.einsum("bii", covariances) / high.shape[1]
@@ -152,8 +152,9 @@ def _mixing(noise: Floats, signal: Floats) -> tuple[tuple[float, ...], ...]:
 
 def _covariances(coefficients: Floats) -> Floats:
     """Each block's covariance between colours."""
-    products: Floats = np.einsum("bik,bjk->bij", coefficients, coefficients, dtype=np.float64)
-    return products / coefficients.shape[-1]
+    products = np.einsum("bik,bjk->bij", coefficients, coefficients, dtype=np.float64)
+    covariances: Floats = products / coefficients.shape[-1]
+    return covariances
 
 
 def _bands(blocks: Blocks) -> tuple[Floats, Floats]:

@@ -1,4 +1,4 @@
-"""DICOM: one file, or a folder that holds one series. Only pixels and geometry are taken from it."""
+"""DICOM: one file, or a folder that holds one series. Only pixels and geometry are read."""
 
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -92,7 +92,7 @@ def _read(path: Path, preview: int | None) -> Image:
 
 
 def _arrange(slices: list[_Slice]) -> tuple[NDArray[np.intp], NDArray[np.float64]]:
-    """The slices' numbers laid out as ``(T, Z)``, and the map from ``(x, y, z)`` to RAS millimetres.
+    """The slices' numbers as ``(T, Z)``, and the map from ``(x, y, z)`` to RAS millimetres.
 
     Their names and numbers say nothing sure about order, so it comes from their positions.
     """
