@@ -10,7 +10,9 @@ import numpy as np
 from warmer import parallel
 from warmer.analysis.criteria import Criterion, Evidence
 from warmer.analysis.settings import Flow
+from warmer.analysis.twins import Twins
 from warmer.diffusion.aos import Diffusion, Grid
+from warmer.diffusion.blur import blur
 from warmer.diffusion.coherence import Coherence
 from warmer.diffusion.learned import Learned
 from warmer.gp.warp import Deformation, FluidWarp, Warp
@@ -20,7 +22,8 @@ _SHARPNESS = (1.5, 2.0, 3.0, 4.0, 8.0)
 # Contrasts are powers of two, in standard deviations of the noise. Lower ones only rescale time.
 _CONTRASTS = {"perona-malik": range(-4, 4), "weickert": range(-5, 4), "charbonnier": range(-5, 4)}
 
-_COHERENCES = [Coherence(scale, max(0.7, scale / 6)) for scale in (2.0, 3.0, 4.5, 7.0, 10.0)]
+_COHERENCES = [Coherence(scale, max(0.7, scale / 6)) for scale in (2.0, 3.0, 4.0, 5.5, 7.5, 10.0)]
+_LONGEST_PERIOD = 16.0  # Anything wider is not a ridge.
 
 _FIRST_STEP = 0.12  # The first step's size, times the conductance in pure noise.
 _STEP_GROWTH = 1.4
@@ -124,8 +127,19 @@ def _fluid_warp(criterion: Criterion) -> Trial:
     return min(trials, key=lambda trial: trial.score)
 
 
+def ridge_period(twins: Twins) -> float:
+    """The typical distance between ridges, from how fast the detail varies for its strength."""
+    fields = twins.fields[: twins.batch]
+    detail = blur(fields - blur(fields, [8.0] * 2), [1.0] * 2)
+    slopes = sum(np.mean(np.diff(detail, axis=axis) ** 2) for axis in (-2, -1))
+    return min(2 * np.pi * float(np.sqrt(np.mean(detail**2) / (slopes + 1e-30))), _LONGEST_PERIOD)
+
+
 def _coherence(criterion: Criterion) -> Trial:
-    trials = parallel.each(lambda flow: Trial.of(flow, criterion), _COHERENCES)
+    # Over less than half a period, the ends of a broken ridge would set the direction.
+    least = ridge_period(criterion.twins) / 2
+    flows = [flow for flow in _COHERENCES if flow.scale >= least]
+    trials = parallel.each(lambda flow: Trial.of(flow, criterion), flows)
     return min(trials, key=lambda trial: trial.score)
 
 

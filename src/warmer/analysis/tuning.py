@@ -10,11 +10,9 @@ from warmer.analysis.criteria import CRITERIA, Decorrelation, Sure
 from warmer.analysis.noise import Noise
 from warmer.analysis.settings import Filter, Flow, Pass
 from warmer.analysis.shortlist import shortlist
-from warmer.analysis.trials import SEARCHES, Trial
+from warmer.analysis.trials import SEARCHES, Trial, ridge_period
 from warmer.analysis.twins import Twins
 from warmer.diffusion.aos import last
-from warmer.diffusion.blur import blur
-from warmer.diffusion.coherence import Coherence
 from warmer.diffusion.geometry import Frame
 from warmer.diffusion.learned import Learned
 from warmer.gp.warp import Deformation
@@ -25,7 +23,6 @@ _WINDOWS = {1: 300.0, 2: 6.0, 3: 3.0}
 _FURTHER_STEPS = 4
 
 _LEARNED = Pass(Learned(), (1.0,))
-_LONGEST_PERIOD = 16.0  # Anything wider is not a ridge.
 
 
 @dataclass(frozen=True, eq=False)
@@ -134,11 +131,5 @@ def _local_pass(trial: Trial, dimensions: int) -> Pass:
 
 def _bridging_pass(trial: Trial, twins: Twins) -> Pass:
     """To any criterion a break in a ridge is signal, so go on until one of a period is bridged."""
-    assert isinstance(trial.flow, Coherence)
-    detail = twins.fields[: twins.batch]
-    detail = detail - blur(detail, [trial.flow.scale * 2] * 2)
-    detail = blur(detail, [1.0] * 2)
-    slopes = sum(np.mean(np.diff(detail, axis=axis) ** 2) for axis in (-2, -1))
-    period = min(2 * np.pi * np.sqrt(np.mean(detail**2) / max(slopes, 1e-30)), _LONGEST_PERIOD)
-    needed = int(np.searchsorted(np.cumsum(trial.taus), period**2 / 8)) + 1
+    needed = int(np.searchsorted(np.cumsum(trial.taus), ridge_period(twins) ** 2 / 8)) + 1
     return Pass(trial.flow, trial.taus[: max(trial.steps, needed)])

@@ -103,8 +103,8 @@ class Noise:
             details.append(f"variance {self.gain:+.3g} per unit of intensity")
         if self.spectra:
             details.append(f"correlated as by a blur of {self.spectra[0].blur:.2g} samples")
-        if len(self.mixing) > 1 and self.std:
-            deviations = np.linalg.norm(self.mixing, axis=1)
+        deviations = np.linalg.norm(self.mixing, axis=1)
+        if np.ptp(deviations) > 0.1 * self.std:
             details.append("by colour " + " / ".join(f"{d:.3g}" for d in deviations[:4]))
         if limits := [f"{limit:g}" for limit in self.limits if limit is not None]:
             details.append(f"clipped at {' and '.join(limits)}")

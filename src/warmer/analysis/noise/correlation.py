@@ -87,8 +87,10 @@ def find_correlation(blocks: Blocks) -> Correlation | None:
     cliff = fall > 100 and misfit > 0.3
     if cliff and not even and weakness < 0.15 and (rise < 1.6 or weakness < 0.002):
         # A camera's filter removes weak noise best where the picture is flat, which is where we
-        # measure. The factor is that of real cameras' JPEG files.
-        hidden = np.interp(weakness, [0.01, 0.05], [2.3, 1.2])
+        # measure, and compression keeps its fine grain only elsewhere. These factors make up for
+        # both in real cameras' JPEG files.
+        hidden = np.interp(weakness, [0.01, 0.05], [1.85, 1.0])
+        spectrum = Spectrum(0.75 * spectrum.blur, spectrum.white + 0.03)
         return Correlation(spectrum, float(hidden * plateau), processed=True)
     falls = fall > 5 or (fall > 1.6 and blur < 0.6)
     if falls and rise < 1.35 and (misfit < 0.25 or cliff) and weakness < 0.3:

@@ -22,8 +22,9 @@ _FLATTEST = 0.15  # The share of blocks that always counts as flat.
 _BINS = 12
 _TEXTURE = 2.0  # Flat blocks with this much more power at low frequencies are not just noise.
 
-# Compression erases hue noise where we measure. In real cameras' JPEG files it is about this.
-_PROCESSED_HUE_POWER, _PROCESSED_HUE = 2.0, Spectrum(1.2, 0.004)
+# Compression erases hue noise where we measure. In cameras' JPEG files it is about as strong
+# at low frequencies as the brightness noise, and has about this spectrum.
+_PROCESSED_HUE = Spectrum(1.2, 0.004)
 _OPPONENT = np.array([[1, 1, 1], [1, 0, -1], [1, -2, 1]]).T / np.sqrt([3, 2, 6])
 
 
@@ -87,7 +88,7 @@ def _processed(blocks: Blocks, found: correlation.Correlation) -> Noise:
     parts = [(plateau / colours, found.spectrum)] * colours
     basis: Floats = np.eye(colours)
     if colours == 3:
-        hue = (_PROCESSED_HUE_POWER * plateau, _PROCESSED_HUE)
+        hue = (plateau, _PROCESSED_HUE)
         parts, basis = [(plateau, found.spectrum), hue, hue], _OPPONENT
     deviations = [math.sqrt(power / shape.power((64, 64)).max()) for power, shape in parts]
     # What does not vary has no noise: alpha, an empty channel, or the hue of a grey picture.
