@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from warmer import parallel
-from warmer.analysis.criteria import Criterion, Evidence
+from warmer.analysis.criteria import Criterion, Evidence, Sure
 from warmer.analysis.settings import Flow
 from warmer.analysis.twins import Twins
 from warmer.diffusion.aos import Diffusion, Grid
@@ -25,8 +25,9 @@ _CONTRASTS = {"perona-malik": range(-4, 4), "weickert": range(-5, 4), "charbonni
 _COHERENCES = [Coherence(scale, max(0.7, scale / 6)) for scale in (2.0, 3.0, 4.0, 5.5, 7.5, 10.0)]
 _LONGEST_PERIOD = 16.0  # Anything wider is not a ridge.
 
-_FIRST_STEP = 0.12  # The first step's size, times the conductance in pure noise.
-_STEP_GROWTH = 1.4
+_FIRST_STEP = 0.16  # The first step's size, times the conductance in pure noise.
+_STEP_GROWTH = {1: 1.4, 2: 1.55, 3: 1.55}  # By the number of dimensions.
+_WORTHWHILE = 0.01  # On an image, the search moves on only for this share of the score.
 _MOST_STEPS = 60
 
 
@@ -99,25 +100,30 @@ _STARTS = (
     _Place("perona-malik", -3, 3),
     _Place("weickert", -4, 1),
     _Place("charbonnier", -4, 3),
-    _Place("linear"),
 )
 
 
 def _diffusion(criterion: Criterion) -> Trial:
     """Walk downhill from the best of a few typical flows."""
-    as_in_paper = isinstance(criterion, Evidence)
+    as_in_paper, dimensions = isinstance(criterion, Evidence), len(criterion.twins.grid.spacing)
     untried: Sequence[_Place] = [_Place("weickert", -1, 3)] if as_in_paper else _STARTS
-    dimensions = len(criterion.twins.grid.spacing)
+    if dimensions == 1 and not as_in_paper:  # An image is hardly ever smooth all over.
+        untried = [*untried, _Place("linear")]
     trials: dict[_Place, Trial] = {}
+    best: _Place | None = None
     while untried:
         tried = parallel.each(lambda place: Trial.of(place.flow(), criterion), untried)
         trials |= zip(untried, tried, strict=True)
-        best = min(trials, key=lambda place: trials[place].score)
+        before, best = best, min(trials, key=lambda place: trials[place].score)
+        if before and dimensions > 1 and isinstance(criterion, Sure):
+            gain = trials[before].score - trials[best].score
+            if gain < _WORTHWHILE * abs(trials[best].score):
+                break
         untried = [place for place in best.neighbours(sharpen=as_in_paper) if place not in trials]
         if as_in_paper:
             # The links are made from the data, so the evidence would gladly cut them at the noise.
             untried = [place for place in untried if _conductance(place.flow(), dimensions) > 0.8]
-    return trials[best]
+    return min(trials.values(), key=lambda trial: trial.score)
 
 
 def _fluid_warp(criterion: Criterion) -> Trial:
@@ -164,7 +170,7 @@ def _schedule(flow: Flow, dimensions: int) -> tuple[float, ...]:
         size = 0.8 if dimensions == 1 else 1.0 if isinstance(flow, FluidWarp) else 2.0
         return (0.0, *[size] * _MOST_STEPS)
     first = _FIRST_STEP / _conductance(flow, dimensions)
-    return tuple(first * _STEP_GROWTH**step for step in range(_MOST_STEPS))
+    return tuple(first * _STEP_GROWTH[dimensions] ** step for step in range(_MOST_STEPS))
 
 
 @cache

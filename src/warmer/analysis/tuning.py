@@ -20,7 +20,7 @@ from warmer.gp.warp import Deformation
 # By the number of dimensions. Under SURE each place stops at its own time, judged over this window,
 # so calm places go on for some steps past the best common time.
 _WINDOWS = {1: 300.0, 2: 6.0, 3: 3.0}
-_FURTHER_STEPS = 4
+_FURTHER_STEPS = 3
 
 _LEARNED = Pass(Learned(), (1.0,))
 

@@ -82,7 +82,10 @@ def _gather(frames: Sequence[Frame], side: int) -> tuple[NDArray[np.float64], ND
     longest = np.argsort(np.minimum(shape, side), kind="stable")[-2:]
     block[longest] = np.minimum(shape[longest], side)
     places = shape - block + 1
-    crowding = max(places.prod() * len(frames) * side**2 / _MOST_SAMPLES, 1)
+    wanted = np.clip(
+        shape.prod() * len(frames), _MOST_SAMPLES // (4 if side <= 8 else 1), _MOST_SAMPLES
+    )
+    crowding = max(places.prod() * len(frames) * side**2 / wanted, 1)
     stride = max(round(crowding ** (1 / len(shape))), 1 if len(shape) == 1 else side // 2 + 1)
     lattice = (slice(None), *(slice(0, count, stride) for count in places))
     reach = np.where(block > 1, 2 * -(-block // stride) + 1, 1)

@@ -68,7 +68,7 @@ def _measure(
         covariance *= line[0] / power
     mixing = abs(blocks.unit) * np.array(_mixing(covariance, _covariances(low).mean(axis=0)))
     tilt = float((low_power / relative)[flat].mean()) / power if power else 0.0
-    return Noise(_rows(mixing), blocks.level, growth / blocks.unit), tilt
+    return Noise(_rows(mixing), blocks.level, growth and growth / blocks.unit), tilt
 
 
 def _correlated(blocks: Blocks, spectrum: Spectrum) -> Noise:
@@ -104,7 +104,7 @@ def _clipped(frames: Sequence[Frame], blocks: Blocks, noise: Noise) -> Noise | N
     Photon counts pile up at their least value too. They are told apart by their coarse steps, and
     by having little noise there.
     """
-    step = max(sum(frame.values.size for frame in frames) // 2**16, 1) | 1
+    step = max(sum(frame.values.size for frame in frames) // 2**14, 1) | 1
     values = np.concatenate([frame.values.flat[::step] for frame in frames]).astype(np.float64)
     values = values[~np.isnan(values)]
     if len(values) < 1000:
