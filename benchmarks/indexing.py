@@ -6,10 +6,11 @@ import subprocess
 import sys
 import tempfile
 import time
+from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
-from common import arguments, peak_memory, print_table, race
+from common import arguments, print_table, race
 from PIL import Image
 from skimage.feature import graycomatrix, hog, local_binary_pattern
 
@@ -33,7 +34,7 @@ def against_loop(folder, home):
         arguments = "-m", "warmer", "index", folder, "--into", home / "neu"
         subprocess.run([sys.executable, *arguments], check=True, capture_output=True)
 
-    seconds = race(loop, ours, command, repeats=2)
+    seconds = race(loop, ours, command, repeats=1)
     names = "scikit-image loop", "`warmer.index`", "`warmer index`, with start-up"
     rows = [[n, f"{s:.2f}", f"{s / seconds[0]:.2f}"] for n, s in zip(names, seconds, strict=True)]
     print_table(["Indexing `neu`", "Seconds", "Relative"], rows)
@@ -52,6 +53,21 @@ def write_images(fashion, folder, count):
         Image.fromarray(image).resize((112, 112)).save(folder / f"{label}/{number}.jpg")
 
 
+def tree_peak(code):
+    """The peak resident bytes of a new process that runs ``code`` and of its workers, added up."""
+    peaks = {}
+    with subprocess.Popen([sys.executable, "-c", code]) as process:
+        while process.poll() is None:
+            with suppress(OSError, IndexError):  # A process may end at any moment.
+                lists = Path(f"/proc/{process.pid}/task").glob("*/children")
+                for pid in [process.pid, *" ".join(map(Path.read_text, lists)).split()]:
+                    status = Path(f"/proc/{pid}/status").read_text()
+                    peaks[pid] = 1024 * int(status.split("VmHWM:")[1].split()[0])
+            time.sleep(0.05)
+    assert process.returncode == 0
+    return sum(peaks.values())
+
+
 def at_size(fashion, home, count):
     folder, into = home / str(count), home / f"{count}.warmer"
     if not folder.exists():
@@ -60,7 +76,7 @@ def at_size(fashion, home, count):
     runs = []
     for _ in range(2):  # Each in a new process, as a user would run it.
         start = time.perf_counter()
-        peak = peak_memory(f"import warmer; warmer.index({str(folder)!r}, into={str(into)!r})")
+        peak = tree_peak(f"import warmer; warmer.index({str(folder)!r}, into={str(into)!r})")
         runs.append((time.perf_counter() - start, peak))
     (first, peak), (again, _) = runs
     return [

@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 import warmer
+from warmer.collection import extraction
 from warmer.collection.indexing import update
 from warmer.features.picture import Picture, load_pixels
 from warmer.features.registry import CLASSIC, VERSIONS, feature
@@ -28,6 +29,16 @@ def test_a_folder_becomes_a_collection(source):
     assert collection.ids == sorted(p.relative_to(source).as_posix() for p in source.glob("*/*"))
     assert collection.features == list(CLASSIC)
     assert (collection.skipped, collection.parts("a/0.png")) == ({}, [])
+    assert_vectors_are_the_files(collection)
+
+
+def test_processes_describe_as_threads_do(source, monkeypatch):
+    monkeypatch.setattr(extraction, "_FILES_FOR_PROCESSES", 1)
+    monkeypatch.setattr(extraction, "_FILES_PER_BATCH", 5)
+    monkeypatch.setenv("WARMER_THREADS", "2")
+    (source / "empty.png").touch()
+    collection = warmer.index(source, features=["grey_histogram"])
+    assert (len(collection), list(collection.skipped)) == (12, ["empty.png"])
     assert_vectors_are_the_files(collection)
 
 

@@ -2,6 +2,7 @@
 
 import colorsys
 import json
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -154,6 +155,13 @@ def test_grey_is_described_alike_in_one_channel_or_three(name):
     np.testing.assert_array_equal(
         warmer.describe(grey, name), warmer.describe(np.dstack([grey] * 3), name)
     )
+
+
+@pytest.mark.parametrize("name", ["scalable_color", "color_structure"])
+def test_the_quick_way_for_grey_gives_the_same_colours(name):
+    picture = Picture.of(noise(70, 90))
+    general = replace(picture, is_grey=False)
+    np.testing.assert_array_equal(feature(name).vector(picture), feature(name).vector(general))
 
 
 def test_names_and_groups():

@@ -3,7 +3,6 @@
 import os
 from importlib.util import find_spec
 
-import numpy as np
 import pytest
 from PIL import Image
 from skimage import data as samples

@@ -1,6 +1,8 @@
 """Getting a vector for every file and feature, while computing none of them twice."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -16,13 +18,25 @@ from warmer.collection.writer import Supply, Writer
 from warmer.errors import WarmerError
 from warmer.features.masks import load_masked
 from warmer.features.picture import WORKING_SIDE, Picture
-from warmer.features.registry import PRIORS, VERSIONS, feature, vectors
+from warmer.features.registry import MODELS, PRIORS, VERSIONS, feature, vectors
 from warmer.maps.rows import chunks
 
 _FILES_PER_BATCH = 32
+# Threads wait for each other between a picture's many small steps. Processes do not, but take a
+# second to start and 150 MB each.
+_FILES_FOR_PROCESSES, _MOST_PROCESSES = 1000, 8
 
-Waiting = dict[str, dict[bytes, Picture]]
-"""For each network, the pictures that it has yet to see, by content."""
+Job = tuple[Found, list[str]]
+"""A file, and the features that it lacks."""
+
+
+@dataclass(frozen=True)
+class _Batch:
+    count: int
+    entries: list[Entry] = field(default_factory=list)
+    waiting: dict[str, dict[bytes, Picture]] = field(default_factory=dict)
+    """For each network, the pictures that it has yet to see, by content."""
+    skipped: dict[str, str] = field(default_factory=dict)
 
 
 class Extraction:
@@ -50,34 +64,20 @@ class Extraction:
         """Journal the vectors that are missing. Returns the reason for each unreadable file."""
         jobs = list(self._missing(found))
         skipped: dict[str, str] = {}
-
-        def describe(rows: slice) -> tuple[list[Entry], Waiting, int]:
-            entries: list[Entry] = []
-            waiting: Waiting = {}
-            for item, names in jobs[rows]:
-                path = source / to_path(item.id)
-                try:
-                    pixels, mask = load_masked(path, locate(masks, item.mask))
-                except WarmerError as error:
-                    skipped[item.id] = _reason(error, path)
-                    continue
-                picture, key = Picture.of(pixels, mask, longest=WORKING_SIDE), content(item)
-                for name in names:
-                    if name in self._models:
-                        waiting.setdefault(name, {})[key] = picture
-                    else:
-                        entries.append((name, key, feature(name).vector(picture)))
-            return entries, waiting, len(jobs[rows])
-
-        batches = chunks(len(jobs), _FILES_PER_BATCH)
+        batches = (jobs[rows] for rows in chunks(len(jobs), _FILES_PER_BATCH))
+        describe = partial(_describe, source, masks)
+        # A network is far slower than any number of threads that feed it.
+        many = len(jobs) >= _FILES_FOR_PROCESSES and not MODELS.keys() & jobs[0][1]
+        spread = _in_processes if many else parallel.imap
         with progress.task("Describing images", len(jobs)) as advance:
-            for entries, waiting, count in parallel.imap(describe, batches):
+            for batch in spread(describe, batches):
                 # A network spreads over the cores or the GPU by itself, so it runs in this thread.
-                for name, pictures in waiting.items():
-                    batch = vectors(name, list(pictures.values()), self._models[name])
-                    entries += [(name, *pair) for pair in zip(pictures, batch, strict=True)]
-                self._journal.add(entries)
-                advance(count)
+                for name, pictures in batch.waiting.items():
+                    rows = vectors(name, list(pictures.values()), self._models[name])
+                    batch.entries.extend((name, *pair) for pair in zip(pictures, rows, strict=True))
+                self._journal.add(batch.entries)
+                skipped |= batch.skipped
+                advance(batch.count)
         return skipped
 
     def supplies(self, records: list[Record]) -> list[Supply]:
@@ -99,7 +99,7 @@ class Extraction:
         """Drop the journal, once its vectors are published."""
         self._journal.delete()
 
-    def _missing(self, found: list[Found]) -> Iterator[tuple[Found, list[str]]]:
+    def _missing(self, found: list[Found]) -> Iterator[Job]:
         done = {name: self._journal.contents(name) for name in self._features}
         unstored = [name for name in self._features if name not in self._spaces]
         for item in found:
@@ -116,6 +116,36 @@ class Extraction:
             yield np.array(
                 [self._spaces[name].vectors[stored[k]] if k in stored else next(new) for k in keys]
             )
+
+
+def _describe(source: Path, masks: str | None, jobs: list[Job]) -> _Batch:
+    batch = _Batch(len(jobs))
+    for item, names in jobs:
+        path = source / to_path(item.id)
+        try:
+            pixels, mask = load_masked(path, locate(masks, item.mask))
+        except WarmerError as error:
+            batch.skipped[item.id] = _reason(error, path)
+            continue
+        picture, key = Picture.of(pixels, mask, longest=WORKING_SIDE), content(item)
+        for name in names:
+            if name in MODELS:
+                batch.waiting.setdefault(name, {})[key] = picture
+            else:
+                batch.entries.append((name, key, feature(name).vector(picture)))
+    return batch
+
+
+def _in_processes(
+    describe: Callable[[list[Job]], _Batch], batches: Iterable[list[Job]]
+) -> Iterator[_Batch]:
+    """joblib's workers do not import the caller's script, so that needs no ``__main__`` guard."""
+    from joblib import Parallel, delayed, parallel_config
+
+    count = min(parallel.thread_count(), _MOST_PROCESSES)
+    with parallel_config("loky", inner_max_num_threads=1, idle_worker_timeout=30):
+        workers = Parallel(count, return_as="generator", batch_size=1)
+    yield from workers(map(delayed(describe), batches))
 
 
 def _reason(error: WarmerError, path: Path) -> str:

@@ -116,8 +116,8 @@ def write_model(
     _write(folder / "labels.npy", np.concatenate([level.labels for level in levels], axis=None))
     codebooks = [level.codebook.reshape(level.side**2, -1) for level in levels]
     _write(folder / "codebooks.npy", np.concatenate(codebooks))
-    for name, array in vars(cells).items() if cells else ():
-        _write(folder / f"cells.{name}.npy", array)
+    for part in fields(Cells) if cells else ():
+        _write(folder / f"cells.{part.name}.npy", getattr(cells, part.name))
 
 
 def _read_space(folder: Path, recipe: Recipe) -> Space:

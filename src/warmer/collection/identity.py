@@ -56,9 +56,7 @@ def identify(found: list[Found], known: list[Record]) -> list[Record]:
         claimed = set(numbers.values())
         unclaimed = [record for record in unclaimed if record.number not in claimed]
     fresh = count(max((record.number for record in known), default=0) + 1)
-    return [
-        Record(numbers.get(id) or next(fresh), id, kind, None, *rest) for id, kind, *rest in found
-    ]
+    return [Record(numbers.get(f.id) or next(fresh), f.id, f.kind, None, *f[2:]) for f in found]
 
 
 def compare(records: list[Record], known: list[Record]) -> tuple[Changes, list[Record]]:

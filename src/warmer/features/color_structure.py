@@ -34,9 +34,12 @@ def vector(picture: Picture) -> NDArray[np.floating]:
 def _shares(picture: Picture) -> NDArray[np.float64]:
     step = 2 ** max(0, math.floor(math.log2(picture.grey.size) / 2 - 7.5))
     step = min(step, min(picture.grey.shape) // _WINDOW)
-    hue, high, low = hue_and_extremes(picture.rgb[::step, ::step])
-    colours = np.empty(hue.shape, np.uint16)
-    _quantise(hue.ravel(), high.ravel(), low.ravel(), colours.ravel())
+    if picture.is_grey:
+        colours = _BY_GREY.take(picture.grey[::step, ::step])
+    else:
+        hue, high, low = hue_and_extremes(picture.rgb[::step, ::step])
+        colours = np.empty(hue.shape, np.uint16)
+        _quantise(hue.ravel(), high.ravel(), low.ravel(), colours.ravel())
     counts = np.zeros((_WINDOW, 257), np.int32)
     if picture.region is None:
         _count_windows(colours, counts)
@@ -61,6 +64,7 @@ def _tables() -> tuple[Pixels, Pixels, Pixels]:
 
 
 _SPACE, _BY_LIGHT, _BY_HUE = _tables()
+_BY_GREY = _BY_LIGHT.diagonal().astype(np.uint16)
 
 
 @kernel

@@ -60,7 +60,7 @@ def _close(grey: Field) -> Field:
 
 
 def _broad(grey: Field) -> Field:
-    """Departures from a quadratic surface through the two thirds of the pixels that it fits best."""
+    """Departures from a quadratic surface through the two thirds of pixels that it fits best."""
     down, right = (np.vander(np.linspace(-1, 1, side), 3, True) for side in grey.shape)
     quadratic = np.add.outer(range(3), range(3)).ravel() <= 2
     step = max(1, min(grey.shape) // 32)
@@ -80,8 +80,7 @@ def _strongest(departures: Field, edge: float) -> _Piece:
     inner = tuple(slice(m, side - m) for m, side in zip(margins, departures.shape, strict=True))
     best = _Piece(np.zeros(departures.shape, bool), 0, 0)
     for signed, worth in (-departures, 1), (departures, 0.5):
-        pieces = np.zeros(signed.shape, np.int32)
-        ndimage.label(signed > edge, np.ones((3, 3), bool), pieces)
+        pieces, _ = ndimage.label(signed > edge, np.ones((3, 3), bool))
         counted = pieces[inner] > 0
         excess = signed[inner][counted] - edge
         evidence = worth * np.bincount(pieces[inner][counted], excess**2, 1)
@@ -93,8 +92,8 @@ def _strongest(departures: Field, edge: float) -> _Piece:
 
 def _without_streaks(field: Field) -> Field:
     """Rolling, grinding and line cameras leave streaks along whole rows and columns."""
-    field = field - np.median(field[::2], 0)
-    return np.asarray(field - np.median(field[:, ::2], 1)[:, None])
+    level = field - np.median(field[::2], 0)
+    return np.asarray(level - np.median(level[:, ::2], 1)[:, None], np.float32)
 
 
 def _median(field: Field, cell: int, cells: int) -> Field:

@@ -8,8 +8,7 @@ from warmer.features.picture import Picture
 
 def descriptor(picture: Picture) -> NDArray[np.float64]:
     """The share of pixels at each of the 256 grey values."""
-    grey = picture.inside(picture.grey)
-    return np.bincount(grey.ravel(), minlength=256) / grey.size
+    return np.asarray(picture.grey_counts / picture.grey_counts.sum())
 
 
 def vector(picture: Picture) -> NDArray[np.floating]:

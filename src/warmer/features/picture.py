@@ -1,6 +1,7 @@
 """A picture in the forms that descriptors share, so that each form is made once."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
@@ -29,7 +30,14 @@ class Picture:
     """``(H, W, 3)``."""
     scales: tuple[Pixels, Pixels, Pixels]
     """The grey picture ⌊(R + G + B) / 3⌋ at full, half and quarter size."""
+    is_grey: bool
+    """Whether all three channels are equal, as in most inspection images. Colour is quick then."""
     region: "Region | None" = None
+
+    @cached_property
+    def grey_counts(self) -> NDArray[np.intp]:
+        """How many pixels within the mask have each of the 256 grey values."""
+        return np.bincount(self.inside(self.grey).ravel(), minlength=256)
 
     @property
     def grey(self) -> Pixels:
@@ -67,9 +75,11 @@ class Picture:
                 pixels = pixels.repeat(-(-SHORTEST_SIDE // side), axis)
         # Always a fresh copy: Numba would compile anew for read-only or strided arrays.
         rgb = np.stack([pixels] * 3, axis=-1) if pixels.ndim == 2 else np.array(pixels, order="C")
-        grey = to_grey(pixels)
+        grey = rgb[..., 0].copy()
+        is_grey = pixels.ndim == 2 or all(np.array_equal(grey, rgb[..., c]) for c in (1, 2))
+        grey = grey if is_grey else to_grey(rgb)
         half = _halve(grey)
-        return cls(rgb, (grey, half, _halve(half)), region)
+        return cls(rgb, (grey, half, _halve(half)), is_grey, region)
 
 
 def load_pixels(image: ImageSource, *, longest: int | None = WORKING_SIDE) -> Pixels:

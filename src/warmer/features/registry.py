@@ -1,6 +1,7 @@
 """What a feature is, and which ones there are."""
 
 from collections.abc import Iterable, Sequence
+from functools import cache
 from importlib import import_module
 from typing import Protocol, cast
 
@@ -57,6 +58,7 @@ PRIORS = {
 }
 
 
+@cache
 def feature(name: str) -> Feature:
     """Import a feature. None is loaded before it is needed, as each brings its compiler."""
     return cast(Feature, import_module(f"warmer.features.{name}"))

@@ -27,9 +27,12 @@ def vector(picture: Picture) -> NDArray[np.floating]:
 
 def _shares(picture: Picture) -> NDArray[np.float64]:
     counts = np.zeros(256, np.int64)
-    hue, high, low = hue_and_extremes(picture.inside(picture.rgb)).reshape(3, -1)
-    _count_colours(hue, high, low, counts)
-    return counts / len(hue)
+    if picture.is_grey:
+        counts[:4] = picture.grey_counts.reshape(4, -1).sum(1)
+    else:
+        hue, high, low = hue_and_extremes(picture.inside(picture.rgb)).reshape(3, -1)
+        _count_colours(hue, high, low, counts)
+    return np.asarray(counts / counts.sum())
 
 
 @kernel

@@ -6,6 +6,7 @@ from the map, are trained on with no neighbourhood, and take their items by a fu
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
@@ -33,11 +34,19 @@ class Cells:
     starts: NDArray[np.int64]
     """Where each cell starts in ``members``, and where the last one ends, ``(c + 1,)``."""
 
+    @cached_property
+    def sharpness(self) -> float:
+        """The share of the variance that lies between cells, for items of unit length."""
+        shares = np.diff(self.starts) / len(self.members)
+        offset = np.sum((shares @ self.centres) ** 2)
+        between = shares @ np.einsum("ij,ij->i", self.centres, self.centres) - offset
+        return float(between / (1 - offset)) if offset < 0.999 else 1
+
     def items(self, cells: NDArray[np.intp]) -> NDArray[np.int32]:
         """The items of these cells, one cell after another."""
         sizes = self.starts[cells + 1] - self.starts[cells]
         jumps = np.repeat(self.starts[cells] - (np.cumsum(sizes) - sizes), sizes)
-        return self.members[jumps + np.arange(len(jumps))]
+        return np.asarray(self.members[jumps + np.arange(len(jumps))])
 
 
 def train_centres(codebooks: Sequence[Floats], items: Floats) -> Floats:
@@ -47,7 +56,7 @@ def train_centres(codebooks: Sequence[Floats], items: Floats) -> Floats:
     count = 1024 if len(items) < 2**16 else 4096
     chosen = np.array(sample(items, _ITEMS_PER_CELL * count, seed=1))
     along = np.argsort(descend(codebooks, chosen)[-1], kind="stable")
-    centres = chosen[along[np.linspace(0, len(along) - 1, count).astype(int)]]
+    centres: Floats = chosen[along[np.linspace(0, len(along) - 1, count).astype(int)]]
     for _ in range(_EPOCHS):
         centres = partition(centres, chosen).centres
     return centres

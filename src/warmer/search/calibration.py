@@ -78,7 +78,7 @@ def search_terms(best: float, record: TrackRecord) -> Vector:
 
 
 def end_terms(expected: float, best: float, record: TrackRecord) -> Vector:
-    """The log of the number expected, the search's terms but the rates, and the best item's share."""
+    """The log number expected, the search's terms but the rates, and the best item's share."""
     share = item_terms(np.array([best]), np.ones(1), record)[0, -1]
     return np.array([np.log(expected), *np.delete(search_terms(best, record), [1, 2]), share])
 

@@ -31,6 +31,6 @@ def fit_weights(kernels: Matrix, rest: Matrix, targets: Matrix, priors: Matrix) 
         damping = np.diag(_PRIOR_SPREAD**-2 + np.abs(gradient))
         step = np.linalg.solve(parts @ precision @ parts.T / 2 + damping, gradient)
         logs += step
-        if np.abs(step).max() < 0.02:
+        if np.abs(step).max() < 0.15:
             break
     return np.asarray(np.exp(logs))

@@ -52,7 +52,8 @@ class Outsider:
                 "outside example for it. Give the id of one of its items."
             )
         if isinstance(image, str):
-            image, mask = collection.file(image), collection.mask(image) if mask is None else mask
+            mask = collection.mask(image) if mask is None else mask
+            image = collection.file(image)
         if mask is None and collection.masks:
             mask = AUTO
         if example.box is None:

@@ -60,13 +60,17 @@ class GaussianProcess:
         self._basis = few
         precision = np.linalg.inv(np.tensordot(self.weights, kernels, 1) + rest)
         self._alpha = precision @ surprises[few]
-        held_out = self._held_out(precision.diagonal())
+        # Each mark's score when the others predict it.
+        held_out = np.empty(len(surprises))
+        held_out[few] = self._targets[few] - self._alpha / precision.diagonal()
         if len(few) < len(surprises):
+            others = np.delete(np.arange(len(surprises)), few)
+            held_out[others] = self._posterior(self._points, others, self._hints[others])
             shortfalls = (held_out - self._targets) * np.where(self._targets > 0, -1, 1)
             shortfalls[few] = np.inf
             self._basis = np.sort(highest(shortfalls, _BASIS))
             self._alpha, diagonal = _solve(self._covariances(), surprises[self._basis])
-            held_out = self._held_out(diagonal)
+            held_out[self._basis] = self._targets[self._basis] - self._alpha / diagonal
         self.record = TrackRecord(held_out, self._targets, feedback.has_lead)
         """How well each mark follows from the others."""
 
@@ -104,14 +108,6 @@ class GaussianProcess:
 
         self._sweep(self._points, self._basis, add)
         return total
-
-    def _held_out(self, precisions: Vector) -> Vector:
-        """The score that each mark gets from the others."""
-        scores = self._targets.copy()
-        scores[self._basis] -= self._alpha / precisions
-        others = np.delete(np.arange(len(scores)), self._basis)
-        scores[others] = self._posterior(self._points, others, self._hints[others])
-        return scores
 
     def _posterior(self, points: Sequence[Floats], rows: Indices, hints: Vector) -> Vector:
         trust = 1 + _DOUBT_OF_WORDS * self._hints[self._basis] @ self._alpha
@@ -153,7 +149,7 @@ def kernel(first: NDArray[Float], second: NDArray[Float]) -> NDArray[Float]:
 
 
 def _solve(covariances: Vector, targets: Vector) -> tuple[Vector, Vector]:
-    """The inverse's product with ``targets``, and its diagonal, at a third of the inverse's cost."""
+    """The inverse's product with ``targets``, and its diagonal, at a third of its cost."""
     from scipy.linalg.lapack import dpotrf, dtrtri  # Too slow to import for the first few pages.
 
     factor = dpotrf(covariances.T, lower=True, overwrite_a=True)[0]

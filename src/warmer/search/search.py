@@ -77,6 +77,7 @@ class Search:
         self._generation = collection.generation
         self._spaces = list(self._generation.spaces.values())
         self._name: str | None = None
+        self._ranking: Ranking | None = None
         self._shown: dict[str, Hit] = {}
         self._take_up(
             Transcript(ranker, None if within is None else self._numbers(within), text=text)
@@ -157,8 +158,8 @@ class Search:
         for row in self._rows(self._transcript.seen):
             hit = self._shown.get(id := self._generation.ids[row])
             file = None if self.collection.source is None else str(self.collection.file(id))
-            measures = (hit.score, hit.probability) if hit else (None, None)
-            results.append(Result(id, marks.get(id), *measures, file))
+            score, probability = (hit.score, hit.probability) if hit else (None, None)
+            results.append(Result(id, marks.get(id), score, probability, file))
         export(results, Path(path), self.collection, links=links, force=force)
 
     @property
@@ -170,7 +171,7 @@ class Search:
     def text(self, text: str | None) -> None:
         self._words = None if text is None else Words(self.collection, text)
         self._transcript.text = text
-        self._ranking: Ranking | None = None
+        self._ranking = None
 
     @property
     def ranker(self) -> str:

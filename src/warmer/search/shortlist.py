@@ -15,9 +15,11 @@ Rows = NDArray[np.int64]
 Guide = Sequence[NDArray[np.floating]]
 """For each map, a rough score of each cell."""
 
-_KEPT = 1000
+_KEPT = 500
 _KEPT_PER_HIT = 10
-_POOL_PER_KEPT = 16
+_POOL_PER_KEPT = 10
+# Cells less sharp than this guide poorly, so more items go on, up to this many times more.
+_SHARP, _MOST_WIDENING = 0.5, 20
 
 
 def is_worthwhile(eligible: int, count: int) -> bool:
@@ -29,17 +31,23 @@ def shortlist(
     maps: Sequence[Cells], guides: Iterable[Guide], eligible: NDArray[np.bool_], count: int
 ) -> Rows:
     """Eligible items, in order, among which the best ``count`` very likely are."""
-    kept = max(_KEPT, _KEPT_PER_HIT * count)
     found = []
     for guide in guides:
         pairs = list(zip(maps, guide, strict=True))
         # A map whose scores hardly vary says little, so it gets a small share of the pool.
-        reliefs = np.array([scores.max() - scores.mean() for scores in guide], np.float64) + 1e-12
+        reliefs = np.array([scores.max() - scores.mean() for scores in guide], np.float64).clip(
+            1e-12
+        )
+        sharpness = np.average([cells.sharpness for cells in maps], weights=reliefs)
+        widening = min(max(_SHARP / sharpness, 1) ** 4, _MOST_WIDENING)
+        kept = max(round(_KEPT * widening), _KEPT_PER_HIT * count)
         shares = np.ceil(_POOL_PER_KEPT * kept * reliefs / reliefs.sum())
         pool = distinct(
             _best(*pair, eligible, share) for pair, share in zip(pairs, shares, strict=True)
         )
-        rough = sum((scores[cells.of_item[pool]] for cells, scores in pairs), np.zeros(len(pool)))
+        rough = sum(
+            (scores.take(cells.of_item.take(pool)) for cells, scores in pairs), np.zeros(len(pool))
+        )
         found.append(pool[np.argpartition(-rough, min(kept, len(pool) - 1))[:kept]])
     return distinct(found)
 
@@ -54,13 +62,11 @@ def _best(
     cells: Cells, scores: NDArray[np.floating], eligible: NDArray[np.bool_], count: float
 ) -> NDArray[np.int32]:
     """The eligible items of as many of the best cells as it takes to have ``count``."""
-    order = np.argsort(-scores)
-    totals = np.cumsum(np.diff(cells.starts)[order])
-    reach = count
-    while True:
-        taken = np.searchsorted(totals, 1.1 * reach) + 1
-        items = cells.items(order[:taken])
+    taken = int(1.1 * count * len(scores) / len(cells.members)) + 1
+    while taken < len(scores):
+        items = cells.items(np.argpartition(scores, -taken)[-taken:])
         items = items[eligible[items]]
-        if len(items) >= count or taken >= len(order):
+        if len(items) >= count:
             return items
-        reach *= min(max(count / (len(items) + 1), 1.5), 8)
+        taken = int(taken * min(max(1.2 * count / (len(items) + 1), 1.5), 8)) + 1
+    return cells.members[eligible[cells.members]]
