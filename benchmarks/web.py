@@ -87,7 +87,7 @@ def library_round(search, right, wrong):
 
 
 def rounds(collection, ask, searches):
-    """The milliseconds of the same rounds in the library and through HTTP, and of empty requests."""
+    """Milliseconds for the same rounds in the library and through HTTP, and for empty requests."""
     library, web, empty = [], [], []
     for first in ask("GET", f"/api/items?count={searches}")["items"]:
         kind = first["id"].partition("/")[0]
@@ -134,7 +134,7 @@ def report_painting(address):
     samples = []
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
-        for pick in range(4):
+        for pick in range(3):
             page = browser.new_context(viewport={"width": 1440, "height": 900}).new_page()
             page.goto(address)
             page.locator(".picks .card").nth(pick).click()

@@ -26,13 +26,15 @@ def test_a_large_files_thumbnail_is_kept_by_content(source, monkeypatch):
     write_large(source / "large.png", 90)
     store = reopened(source)
     assert list(store.missing()) == ["large.png"]
+    assert (store.at_hand("large.png"), store.at_hand("a/0.png")) == (None, store.get("a/0.png"))
     jpeg, version = store.get("large.png"), store.version("large.png")
     assert Image.open(BytesIO(jpeg)).size == (320, 160)
 
     (source / "large.png").rename(source / "moved.png")
     store = reopened(source)
     monkeypatch.delattr(thumbnails, "read_picture")
-    assert (store.get("moved.png"), store.version("moved.png")) == (jpeg, version)
+    assert (store.at_hand("moved.png"), store.version("moved.png")) == (jpeg, version)
+    assert store.get("moved.png") == jpeg
     assert list(store.missing()) == []
 
 

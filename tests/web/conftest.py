@@ -79,7 +79,7 @@ def _indexed(tmp_path_factory, add_pictures):
 
 @pytest.fixture
 def collection(_indexed, tmp_path):
-    """A collection of the test's own, of 150 pictures such as ``grain/1.png`` that it must leave."""
+    """The test's own collection, of 150 shared pictures such as ``grain/1.png``."""
     return warmer.Collection(shutil.copytree(_indexed.path, tmp_path / "plates.warmer"))
 
 
@@ -113,11 +113,11 @@ class Server:
         self._thread = threading.Thread(target=self._server.run, args=[[listener]])
         self._thread.start()
 
-    def stop(self):
+    def stop(self, *, wait=True):
         while not self._server.started and self._thread.is_alive():
             time.sleep(0.01)
         self._server.should_exit = True
-        self._thread.join()
+        self._thread.join(None if wait else 0)
 
     def restart(self):
         self.stop()
@@ -140,7 +140,7 @@ def serve():
 
     yield start
     for server in servers:
-        server.stop()
+        server.stop(wait=False)  # Shutting down is mostly sleep.
 
 
 @pytest.fixture

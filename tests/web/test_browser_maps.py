@@ -4,8 +4,10 @@ from playwright.sync_api import expect
 # The canvas's colour at some shares of its width and height, once it has been drawn.
 COLOURS = """async (canvas, places) => {
   await new Promise((go) => requestAnimationFrame(() => setTimeout(go)));
-  const at = ([x, y]) => canvas.getContext("2d").getImageData(x * canvas.width, y * canvas.height, 1, 1);
-  return places.map((place) => [...at(place).data]);
+  const { width, height } = canvas;
+  const { data } = canvas.getContext("2d").getImageData(0, 0, width, height);
+  const starts = places.map(([x, y]) => 4 * (~~(y * height) * width + ~~(x * width)));
+  return starts.map((start) => [...data.slice(start, start + 4)]);
 }"""
 GRID = [[x, y] for x in np.linspace(0.15, 0.85, 41) for y in np.linspace(0.15, 0.85, 41)]
 

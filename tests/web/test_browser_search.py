@@ -47,6 +47,7 @@ def test_a_search_by_mouse_is_saved_exported_and_resumed(visit, server, collecti
     pictures.nth(0).click()
     pictures.nth(1).click(modifiers=["Shift"])
     pictures.nth(2).click(button="right")
+    cards(page).nth(3).hover()
     cards(page).nth(3).get_by_role("button", name="Relevant", exact=True).click()
     pictures.nth(4).dblclick()
     marks = ["Relevant", "Partly relevant", "Not relevant", "Relevant", "No mark"]
@@ -243,6 +244,7 @@ def test_themes_and_a_phones_width(visit, server):
     cards(page).first.get_by_role("button", name="Not relevant").tap()
     expect(cards(page).first).to_have_attribute("data-mark", "irrelevant")
     expect(page.get_by_role("button", name="Rest is wrong")).to_be_in_viewport(ratio=1)
+    assert cards(page).first.evaluate("card => card.scrollWidth === card.clientWidth")
     assert_fits_and_is_labelled()
     cards(page).first.get_by_role("button", name="View at full size").tap()
     page.get_by_role("button", name="Denoise").tap()

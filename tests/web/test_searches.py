@@ -1,5 +1,6 @@
 import csv
 import threading
+from base64 import b64decode
 from concurrent.futures import ThreadPoolExecutor
 from io import BytesIO
 
@@ -78,6 +79,13 @@ def test_an_undone_page_is_offered_again(server):
     assert server("POST", f"{path}/next", json={}) == second
 
 
+def test_a_page_can_bring_its_thumbnails(server):
+    page = server("POST", f"{begin(server)[0]}/next", json={"count": 3, "thumbnails": True})
+    assert [b64decode(page["thumbnails"][str(item["number"])]) for item in page["items"]] == [
+        server.api.get(f"/items/{item['number']}/thumbnail").content for item in page["items"]
+    ]
+
+
 def test_an_outside_example_leads_and_can_be_taken_away(server, encoded):
     state = server("POST", "/searches/upload?name=x&count=8", content=encoded("stripes"))
     path = f"/searches/{state['key']}"
@@ -103,6 +111,9 @@ def test_a_draft_enters_the_catalogue_only_when_saved(server, collection):
     server("POST", f"{other}/save", json={"name": "grain", "replace": True})
     assert warmer.Search.load(collection, "grain").marks == {"blots/0.png": "relevant"}
     assert marks(server("GET", path)) == marks(state)
+    assert "other marks" in server("POST", f"{path}/save", 409, json={"name": "grain"})["detail"]
+    resumed = server("POST", "/searches", json={"resume": "grain"})
+    server("POST", f"/searches/{resumed['key']}/save", json={"name": "grain"})
 
 
 def test_resuming_keeps_all_that_the_library_saved(server, collection):

@@ -57,7 +57,7 @@ class Inspection:
 
     def piece(self, array: NDArray[Any]) -> NDArray[Any]:
         """The part that is inspected, of any array that is shaped like the data."""
-        return self._layout.pieces(array)[self.channel, self.time][..., self.order]
+        return np.asarray(self._layout.pieces(array)[self.channel, self.time][..., self.order])
 
     @cached_property
     def data(self) -> NDArray[Any]:
@@ -85,12 +85,14 @@ class Inspection:
         a nudge at the point, which is that row as far as the flow is linear and symmetric.
         """
         shape = self.data.shape[1:]
-        if len(point) != len(shape) or not all(map(range.__contains__, map(range, shape), point)):
+        if len(point) != len(shape) or not all(
+            0 <= i < n for i, n in zip(point, shape, strict=True)
+        ):
             raise WarmerError(f"The point {point} lies outside data of shape {shape}.")
-        if np.isnan(self.data[:, *point]).any():
+        spot = tuple(slice(index, index + 1) for index in point)
+        if np.isnan(self.data[:, *spot]).any():
             raise WarmerError("The value there is missing, so it has no weights. Choose another.")
         filter = self._cut_short(self.trace.best if steps is None else steps)
-        spot = tuple(slice(index, index + 1) for index in point)
         crop = self._crop(wide := self._widened(spot))
         impulse = np.zeros(crop.data.shape)
         impulse[:, *_within(spot, wide)] = 1

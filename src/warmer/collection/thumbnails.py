@@ -52,6 +52,14 @@ class Thumbnails:
                 database.execute("REPLACE INTO thumbnails VALUES (?, ?)", (digest, jpeg.getvalue()))
         return jpeg.getvalue()
 
+    def at_hand(self, id: str) -> bytes | None:
+        """The thumbnail, if it takes no wait: that of a small file, or one that is kept."""
+        if digest := self._digest_to_keep(id):
+            return self._read(digest)
+        with suppress(WarmerError):
+            return self.get(id)
+        return None
+
     def missing(self) -> Iterator[str]:
         """The items whose thumbnails would be kept, and have not been made."""
         stored: set[bytes] = set()

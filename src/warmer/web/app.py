@@ -1,5 +1,6 @@
 """Puts the API, the pages and the guard together."""
 
+import mimetypes
 from collections.abc import AsyncIterator
 from contextlib import ExitStack, asynccontextmanager, closing
 from importlib.metadata import version
@@ -44,6 +45,7 @@ def create_app(collection: Path | None, *, token: str | None = None) -> FastAPI:
     app.state.sessions = None if library is None else Sessions(library)
     for module in (searches, items, maps, denoising, inspecting):
         app.include_router(module.router, prefix="/api")
+    mimetypes.add_type("text/javascript", ".js")  # Windows may say otherwise, which stops modules.
     app.mount("/", StaticFiles(directory=Path(__file__).with_name("static"), html=True))
     app.add_middleware(Guard, token=token)
 

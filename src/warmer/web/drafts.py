@@ -4,6 +4,7 @@ They lie in ``drafts.sqlite``, apart from the catalogue: they teach the collecti
 writing one never waits for an indexer. Items go by object number, which survives renames.
 """
 
+import hashlib
 import json
 import secrets
 import sqlite3
@@ -17,14 +18,14 @@ import numpy as np
 
 from warmer.collection.database import transaction
 from warmer.search.examples import Outsider
-from warmer.search.feedback import Mark
+from warmer.search.feedback import Mark, Transcript
 from warmer.web.refusals import Refusal
 
 FILE = "drafts.sqlite"
 
 _TABLES = (
     """drafts (key TEXT PRIMARY KEY, owner TEXT NOT NULL, origin TEXT NOT NULL, name TEXT,
-               saved INTEGER NOT NULL, title TEXT NOT NULL, found INTEGER NOT NULL,
+               basis TEXT, saved INTEGER NOT NULL, title TEXT NOT NULL, found INTEGER NOT NULL,
                touched REAL NOT NULL)""",
     """steps (draft TEXT NOT NULL REFERENCES drafts ON DELETE CASCADE, position INTEGER NOT NULL,
               change TEXT NOT NULL, picture BLOB, PRIMARY KEY (draft, position))""",
@@ -62,6 +63,8 @@ class Draft:
     steps: list[Step]
     name: str | None = None
     """That of the saved search which it continues."""
+    basis: str | None = None
+    """That search's fingerprint when this draft last read or wrote it."""
     saved: bool = False
     """Whether that search has all these marks."""
 
@@ -88,25 +91,27 @@ class Drafts:
 
     def create(self, draft: Draft, *, owner: str, title: str, found: int) -> None:
         origin = json.dumps(vars(draft.origin))
-        row = draft.key, owner, origin, draft.name, draft.saved, title, found, time.time()
+        link = draft.name, draft.basis, draft.saved
+        row = draft.key, owner, origin, *link, title, found, time.time()
         with transaction(self._file, write=True) as database:
-            database.execute("INSERT INTO drafts VALUES (?, ?, ?, ?, ?, ?, ?, ?)", row)
+            database.execute("INSERT INTO drafts VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)", row)
             _write_steps(database, draft, 0)
 
     def update(self, draft: Draft, *, kept: int, found: int) -> None:
         """Write a draft whose first ``kept`` steps are as they were."""
-        change = "UPDATE drafts SET name = ?, saved = ?, found = ?, touched = ? WHERE key = ?"
+        change = "UPDATE drafts SET (name, basis, saved, found, touched) = (?, ?, ?, ?, ?)"
+        row = draft.name, draft.basis, draft.saved, found, time.time(), draft.key
         with transaction(self._file, write=True) as database:
-            database.execute(change, (draft.name, draft.saved, found, time.time(), draft.key))
+            database.execute(f"{change} WHERE key = ?", row)
             _write_steps(database, draft, kept)
 
     def read(self, key: str) -> Draft:
         with transaction(self._file) as database:
-            query = "SELECT origin, name, saved FROM drafts WHERE key = ?"
-            for origin, name, saved in database.execute(query, (key,)).fetchall():
+            query = "SELECT origin, name, basis, saved FROM drafts WHERE key = ?"
+            for origin, name, basis, saved in database.execute(query, (key,)).fetchall():
                 query = "SELECT change, picture FROM steps WHERE draft = ? ORDER BY position"
                 steps = [_step(*row) for row in database.execute(query, (key,))]
-                return Draft(key, Origin(**json.loads(origin)), steps, name, bool(saved))
+                return Draft(key, Origin(**json.loads(origin)), steps, name, basis, bool(saved))
         raise Refusal(HTTPStatus.NOT_FOUND, "This collection has no such search. Start a new one.")
 
     def of(self, owner: str) -> list[Summary]:
@@ -124,6 +129,12 @@ class Drafts:
 def new_key() -> str:
     """Knowing a draft's key is what gives access to it."""
     return secrets.token_urlsafe(12)
+
+
+def fingerprint(transcript: Transcript) -> str:
+    """Tells whether someone else has saved other marks under a name."""
+    marks = sorted(transcript.seen.items()), list(transcript.outsiders.values()), transcript.text
+    return hashlib.sha256(json.dumps(marks).encode()).hexdigest()
 
 
 def _write_steps(database: sqlite3.Connection, draft: Draft, kept: int) -> None:

@@ -81,7 +81,8 @@ def denoise_upload(
         _add_changes(result, table)
     else:
         # An image is known by its content, so it may come under any name.
-        suffix = source.suffix if source.suffix in formats.SUFFIXES else ".tif"
+        # A GIF's palette would undo the work.
+        suffix = source.suffix if source.suffix in formats.SUFFIXES - {".gif"} else ".tif"
         denoised = denoise_file(source, out / f"denoised{suffix}", method=method, noise=noise)
         result = Result(denoised, folder, stem)
         if denoised.data.ndim == 1:

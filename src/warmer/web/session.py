@@ -10,7 +10,7 @@ from warmer.search import saved
 from warmer.search.examples import Example, Outsider
 from warmer.search.feedback import Mark
 from warmer.search.search import Search
-from warmer.web.drafts import Draft, Drafts, Step
+from warmer.web.drafts import Draft, Drafts, Step, fingerprint
 from warmer.web.library import Edition
 from warmer.web.refusals import Refusal
 
@@ -114,15 +114,19 @@ class Session:
 
     def save(self, name: str, *, overwrite: bool) -> None:
         """Make it one of the collection's own searches."""
-        collection = self.edition.collection
-        if not (overwrite or name == self.draft.name) and name in Search.names(collection):
-            raise Refusal(HTTPStatus.CONFLICT, f"A search named “{name}” exists already.")
-        self.search.save(name, replace=overwrite or name == self.draft.name)
-        if len(self._ids(self.tally.seen)) < len(self.tally.seen):
-            # Marks on items that are gone rest until the items return.
-            whole = replace(saved.read(collection.path, name), seen=self.tally.seen)
-            saved.write(collection.path, name, whole, replace=True)
-        self._write(replace(self.draft, name=name, saved=True), kept=len(self.draft.steps))
+        folder, taken = self.edition.collection.path, name in Search.names(self.edition.collection)
+        if taken and not overwrite:
+            if name != self.draft.name:
+                raise Refusal(HTTPStatus.CONFLICT, f"A search named “{name}” exists already.")
+            if fingerprint(saved.read(folder, name)) != self.draft.basis:
+                raise Refusal(HTTPStatus.CONFLICT, f"Someone has saved other marks as “{name}”.")
+        self.search.save(name, replace=taken)
+        written = saved.read(folder, name)
+        if written.seen != self.tally.seen:  # Marks on items that are gone rest until they return.
+            written = replace(written, seen=self.tally.seen)
+            saved.write(folder, name, written, replace=True)
+        draft = replace(self.draft, name=name, basis=fingerprint(written), saved=True)
+        self._write(draft, kept=len(draft.steps))
 
     def _append(self, step: Step) -> None:
         steps = self.draft.steps

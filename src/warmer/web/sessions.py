@@ -9,7 +9,7 @@ from weakref import WeakValueDictionary
 
 from warmer.search import saved
 from warmer.search.examples import Outsider
-from warmer.web.drafts import Draft, Drafts, Origin, Step, new_key
+from warmer.web.drafts import Draft, Drafts, Origin, Step, fingerprint, new_key
 from warmer.web.library import Library
 from warmer.web.session import Marks, Session, Tally
 
@@ -67,7 +67,8 @@ class Sessions:
         steps.append(Step(list(transcript.seen.items())))
         scope = None if transcript.scope is None else transcript.scope.tolist()
         origin = Origin(transcript.text, transcript.ranker, scope, len(steps))
-        return self._open(Draft(new_key(), origin, steps, name, saved=True), owner, name, count)
+        draft = Draft(new_key(), origin, steps, name, fingerprint(transcript), saved=True)
+        return self._open(draft, owner, name, count)
 
     def discard(self, key: str) -> None:
         with self.using(key):

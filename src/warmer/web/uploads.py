@@ -12,7 +12,7 @@ from tempfile import TemporaryDirectory
 import numpy as np
 import PIL.Image
 import tifffile
-from starlette.requests import Request
+from starlette.requests import ClientDisconnect, Request
 
 from warmer.errors import WarmerError
 from warmer.media import tables
@@ -44,9 +44,13 @@ class Upload:
 
     async def receive(self, request: Request) -> None:
         """Write the request's body, whose size the guard has checked."""
-        with self.path.open("wb") as file:
-            async for chunk in request.stream():
-                file.write(chunk)
+        try:
+            with self.path.open("wb") as file:
+                async for chunk in request.stream():
+                    file.write(chunk)
+        except (ClientDisconnect, OSError) as error:
+            cause = getattr(error, "strerror", "it was cut off")
+            raise WarmerError(f"Cannot take in {self.name}: {cause}. Try again.") from error
 
     def check_pixels(self) -> None:
         """Refuse too large an image from its header, before it is decoded."""

@@ -7,7 +7,6 @@ from http import HTTPStatus
 from pathlib import Path
 from typing import Annotated
 
-import numpy as np
 from fastapi import APIRouter, Depends, Query
 from fastapi.responses import FileResponse
 
@@ -73,7 +72,7 @@ class Outcome:
                 filter.noise.std,
                 trace.label,
                 trace.times.tolist(),
-                nullable(np.asarray(trace.values)),
+                nullable(trace.values),
                 trace.best,
             )
             for index, (filter, trace) in enumerate(pairs)
@@ -96,7 +95,7 @@ class Status:
     @classmethod
     def of(cls, job: Job) -> "Status":
         state, upload = job.state, job.upload  # A job is done only after its result is there.
-        outcome = job.result and Outcome.of(job.result)
+        outcome = None if job.result is None else Outcome.of(job.result)
         return cls(
             job.key, upload.name, upload.is_table, state, job.task, job.share, job.error, outcome
         )

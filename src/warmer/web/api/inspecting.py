@@ -134,7 +134,10 @@ def signal(
         (start + picks).tolist(),
         nullable(_positions(result, inspection)[span][picks]),
         result.x is not None and result.x.dtype.kind == "M",
-        *map(nullable, (data[picks], inspection.after(steps, (span,))[0, picks], low, high)),
+        nullable(data[picks]),
+        nullable(inspection.after(steps, (span,))[0, picks]),
+        nullable(low),
+        nullable(high),
         changes,
     )
 

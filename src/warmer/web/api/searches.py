@@ -1,5 +1,6 @@
 """Searching. Every change is on disk before it is answered."""
 
+from base64 import b64encode
 from dataclasses import dataclass
 from mimetypes import guess_type
 from pathlib import Path
@@ -45,6 +46,8 @@ class Marking(_Body):
 
 class Turn(Marking):
     count: Count = 20
+    thumbnails: bool = False
+    """Send those that are at hand along, which spares a browser a request for each."""
 
 
 class ExampleMark(_Body):
@@ -60,10 +63,15 @@ class Saving(_Body):
 class Page:
     number: int
     items: list[Item]
+    thumbnails: dict[int, str]
+    """JPEG in Base64, by item number."""
 
     @classmethod
-    def of(cls, session: Session) -> "Page":
-        return cls(session.tally.pages, session.edition.numbered(session.tally.page))
+    def of(cls, session: Session, *, thumbnails: bool = False) -> "Page":
+        items = session.edition.numbered(session.tally.page)
+        jpegs = {i.number: session.edition.thumbnails.at_hand(i.id) for i in items if thumbnails}
+        texts = {number: b64encode(jpeg).decode() for number, jpeg in jpegs.items() if jpeg}
+        return cls(session.tally.pages, items, texts)
 
 
 @dataclass(frozen=True)
@@ -166,7 +174,7 @@ def turn(sessions: TheSessions, key: str, body: Turn) -> Page:
     """One round: take marks, and show the next page."""
     with sessions.using(key) as session:
         session.take(list(body.marks.items()), show=body.count)
-        return Page.of(session)
+        return Page.of(session, thumbnails=body.thumbnails)
 
 
 @router.post("/{key}/undo")

@@ -60,7 +60,7 @@ function curve({ times, scores, best, criterion }, focus) {
   const dot = (className, step, r) =>
     scores[step] !== null && chart.add(s(`circle.${className}`, { cx: chart.x(step), cy: chart.y(scores[step]), r }));
   if (focus.steps !== null) chart.upright("cursor", focus.steps);
-  chart.line("plain", steps, scores);
+  chart.line("curve", steps, scores);
   for (const step of steps) dot("step", step, 2);
   dot("best", best, 4.5);
   chart.element.addEventListener("click", (event) => {

@@ -15,7 +15,7 @@ export function signalStage(focus, signal) {
   const layers = { data: true, values: true, bars: true, changes: true };
   const label = "Signal. Arrow keys move the point whose weights are shown, and plus and minus zoom.";
   const plots = h("div.plots", { tabindex: 0, role: "application", "aria-label": label });
-  const listing = h("div.changes");
+  const listing = h("div.change-list");
   let range = { start: 0, count: length };
   let series, chart;
 

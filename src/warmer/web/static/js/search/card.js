@@ -10,7 +10,10 @@ export const MARK_KEYS = { 1: "relevant", 2: "partial", 3: "irrelevant", 0: null
 
 export const fileName = (item) => item.id.slice(item.id.lastIndexOf("/") + 1);
 
-export const thumbnailUrl = (item) => url(`items/${item.number}/thumbnail`, { version: item.version });
+function thumbnailUrl({ number, version }) {
+  const sent = search.page?.thumbnails[number];
+  return sent ? `data:image/jpeg;base64,${sent}` : url(`items/${number}/thumbnail`, { version });
+}
 
 /** A thumbnail, or words in its place if the item has none or its file is gone. */
 export function thumbnail(item, loading = "eager") {

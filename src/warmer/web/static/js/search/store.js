@@ -16,6 +16,8 @@ class Search extends EventTarget {
   outbox = null;
   /** By item number, { item, mark }. */
   marks = new Map();
+  // A search that was left may still have marks to send, and newer ones must queue behind them.
+  #outboxes = new Map();
 
   get path() {
     return `searches/${this.key}`;
@@ -67,7 +69,7 @@ class Search extends EventTarget {
     return this.#act(async () => {
       const rest = mark ? this.page.items.filter((item) => !this.markOf(item)) : [];
       const marks = Object.fromEntries(rest.map((item) => [item.number, mark]));
-      this.page = await post(`${this.path}/next`, { marks, count: pageSize() });
+      this.page = await post(`${this.path}/next`, { marks, count: pageSize(), thumbnails: true });
       this.#note(rest, mark);
       this.#tell("page", "marks", "synced");
     });
@@ -121,13 +123,14 @@ class Search extends EventTarget {
   }
 
   #outboxFor(key) {
-    if (this.outbox?.key === key) return this.outbox;
+    if (this.#outboxes.has(key)) return this.#outboxes.get(key);
     const outbox = new Outbox(key, (refusal) => {
       if (refusal) report(refusal);
       if (outbox !== this.outbox) return;
       if (refusal) this.open(key).catch(report);
       this.#tell("status", ...(outbox.batches.length ? [] : ["synced"]));
     });
+    this.#outboxes.set(key, outbox);
     return outbox;
   }
 
