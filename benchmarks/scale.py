@@ -118,7 +118,7 @@ def against_scan(name, collection, labels, classes, ranker="gp"):
 
 def misses(home, images):
     cases = [
-        ("10⁶ generated", *mixture(home / "1e6", 10**6, 1), range(RARE - 4, RARE + 2)),
+        ("10⁶ generated", *mixture(home / "1e6", 10**6, 1), range(RARE - 10, RARE + 2)),
         ("10⁵ generated, twice the noise", *mixture(home / "noisy", 10**5, 2), range(10, 30)),
         ("10⁵ generated", *mixture(home / "1e5", 10**5, 1), range(10, 30), "som"),
     ]

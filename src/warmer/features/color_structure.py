@@ -40,16 +40,13 @@ def _shares(picture: Picture) -> NDArray[np.float64]:
         hue, high, low = hue_and_extremes(picture.rgb[::step, ::step])
         colours = np.empty(hue.shape, np.uint16)
         _quantise(hue.ravel(), high.ravel(), low.ravel(), colours.ravel())
-    counts = np.zeros((_WINDOW, 257), np.int32)
-    if picture.region is None:
-        _count_windows(colours, counts)
-        windows = math.prod(side - _WINDOW + 1 for side in colours.shape)
-    else:  # Only pixels within the mask have a colour, and only windows that hold one count.
-        inside, touched = picture.region.mask[::step, ::step], np.zeros_like(counts)
-        _count_windows(np.where(inside, colours, np.uint16(256)), counts)
-        _count_windows(inside.astype(np.uint16), touched)
-        windows = max(touched[:, 1].sum(), 1)
-    return np.asarray(counts.sum(0)[:256] / windows)
+    windows = math.prod(side - _WINDOW + 1 for side in colours.shape)
+    if picture.region is not None:
+        # Only pixels within the mask have a colour, and only windows that hold one count.
+        inside = picture.region.mask[::step, ::step]
+        colours = np.where(inside, colours, np.uint16(256))
+        windows = max(_count_windows(inside.astype(np.uint16, order="C"))[1], 1)
+    return np.asarray(_count_windows(colours) / windows)
 
 
 def _tables() -> tuple[Pixels, Pixels, Pixels]:
@@ -76,21 +73,34 @@ def _quantise(
 
 
 @kernel
-def _count_windows(colours: Bins, counts: NDArray[np.int32]) -> None:
-    """Count the windows that hold each colour, in eight tallies that need not wait for each other.
+def _count_windows(colours: Bins) -> NDArray[np.int64]:
+    """How many windows hold each of the 256 colours.
 
-    In a strip one window high, a pixel lies in a run of eight windows. Only the part of that run
-    beyond the colour's last one is new, so a window costs 8 visits in place of 64.
+    Colours go 32 at a time, as the bits of a word. A window's colours are then the OR of its
+    pixels, which six doublings of the reach give for all windows at once.
     """
     height, width = colours.shape
-    covered = np.empty(257, np.int32)
-    for top in range(height - _WINDOW + 1):
-        strip = colours[top : top + _WINDOW]
-        for index in range(257):
-            covered[index] = 0
-        for x in range(width):
-            start, stop = x - _WINDOW + 1, min(x, width - _WINDOW) + 1
-            for y in range(_WINDOW):
-                colour = strip[y, x]
-                counts[y, colour] += stop - max(start, covered[colour])
-                covered[colour] = stop
+    flat, counts = colours.ravel(), np.zeros(256, np.int64)
+    words, wider = np.zeros(len(flat), np.uint32), np.zeros(len(flat), np.uint32)
+    for group in range(flat.min() // 32, min(flat.max() // 32 + 1, 8)):
+        present = np.uint32(0)
+        for i in range(len(flat)):
+            words[i] = np.uint32(flat[i] >> 5 == group) << np.uint32(flat[i] & 31)
+            present = np.uint32(present | words[i])
+        if not present:
+            continue
+        for reach in (1, 2, 4, width, 2 * width, 4 * width):
+            beyond = words[reach:]
+            for i in range(len(beyond)):
+                wider[i] = words[i] | beyond[i]
+            words, wider = wider, words
+        rows = words.reshape(height, width)[: height - _WINDOW + 1]
+        rows[:, width - _WINDOW + 1 :] = 0  # These windows would wrap around.
+        whole = words[: rows.size]
+        for bit in range(32):
+            if present >> bit & 1:
+                flag, total = np.uint32(1 << bit), np.int32(0)
+                for i in range(len(whole)):
+                    total = np.int32(total + (np.uint32(whole[i] & flag) != 0))
+                counts[32 * group + bit] = total
+    return counts

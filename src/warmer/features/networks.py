@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
+from warmer import progress
 from warmer.errors import WarmerError
 from warmer.features.picture import Picture
 
@@ -24,7 +25,7 @@ def load(model: str, loader: str) -> Any:
     import transformers
 
     try:
-        with _quiet():
+        with _quiet(), progress.task(f"Loading {model}"):
             if loader == "AutoTokenizer":
                 return transformers.AutoTokenizer.from_pretrained(model)
             # Weights in any other form are pickles, which can run code.
@@ -61,12 +62,15 @@ def squares(
 
 @contextmanager
 def _quiet() -> Iterator[None]:
-    """Loading one tower of a two-tower model would list every weight of the other."""
+    """Loading one tower of a two-tower model would list every weight of the other, in any log."""
     from transformers.utils import logging
 
-    verbosity = logging.get_verbosity()
+    verbosity, bars = logging.get_verbosity(), logging.is_progress_bar_enabled()
     logging.set_verbosity(ERROR)
+    logging.disable_progress_bar()  # type: ignore[no-untyped-call]
     try:
         yield
     finally:
         logging.set_verbosity(verbosity)
+        if bars:
+            logging.enable_progress_bar()  # type: ignore[no-untyped-call]

@@ -35,11 +35,16 @@ class Cells:
     """Where each cell starts in ``members``, and where the last one ends, ``(c + 1,)``."""
 
     @cached_property
+    def half_squares(self) -> Floats:
+        """``‖c‖² / 2``. The centre nearest to ``x`` is the one with the most ``x·c`` above that."""
+        return np.asarray(np.einsum("ij,ij->i", self.centres, self.centres) / 2)
+
+    @cached_property
     def sharpness(self) -> float:
         """The share of the variance that lies between cells, for items of unit length."""
         shares = np.diff(self.starts) / len(self.members)
         offset = np.sum((shares @ self.centres) ** 2)
-        between = shares @ np.einsum("ij,ij->i", self.centres, self.centres) - offset
+        between = 2 * shares @ self.half_squares - offset
         return float(between / (1 - offset)) if offset < 0.999 else 1
 
     def items(self, cells: NDArray[np.intp]) -> NDArray[np.int32]:

@@ -37,7 +37,7 @@ _LEAST_PRIOR = 1 / 200  # Of the greatest. From there, a few pages of marks can 
 _MARKS_FOR_WEIGHTS = 160
 # Of more marks than this, those are left out that follow most clearly from the rest.
 _BASIS = 1000
-_GUIDING_MARKS = 16
+_GUIDING_MARKS = 14
 _BLOCK = 2**16  # Covariances computed at a time, so that they stay in the processor's cache.
 
 
@@ -80,18 +80,21 @@ class GaussianProcess:
         return self._posterior([space.points for space in self._spaces], rows, hints)
 
     def guides(self, maps: Sequence[Cells]) -> list[Guide]:
-        """The trend at each cell, and the cell's likeness to the nearest of some relevant marks.
+        """The trend at each cell, and its nearness to the relevant marks: to their mean and to one.
 
-        The second finds a few relevant items in a cell whose others were rejected.
+        The second finds a class that is too rare to have cells of its own. Its items lie in the
+        cells nearest to it, among many that are rejected.
         """
         wanted = np.flatnonzero(self._targets > 0)
         some = _evenly(wanted, _GUIDING_MARKS)
         trends, likenesses = [], []
         for cells, points, weight in zip(maps, self._points, self.weights, strict=True):
             trend = self._alpha.astype(np.float32) @ points[self._basis]
-            dots = np.vstack([trend, points[some]]) @ cells.centres.T
+            centre = points[wanted].sum(0) / max(len(wanted), 1)
+            dots = np.vstack([trend, centre, points[some]]) @ cells.centres.T
+            nearness = dots[1:] - cells.half_squares
             trends.append(weight * dots[0])
-            likenesses.append(weight * dots[1:].max(0, initial=-1))
+            likenesses.append(weight * (2 * nearness[0] + nearness.max(0)))
         return [trends, likenesses]
 
     def _rest(self, marks: Indices) -> Vector:

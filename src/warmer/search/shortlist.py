@@ -18,6 +18,8 @@ Guide = Sequence[NDArray[np.floating]]
 _KEPT = 500
 _KEPT_PER_HIT = 10
 _POOL_PER_KEPT = 10
+# The pool also holds at least this share of all items, as a rare class spreads over many cells.
+_POOL_SHARE = 0.02
 # Cells less sharp than this guide poorly, so more items go on, up to this many times more.
 _SHARP, _MOST_WIDENING = 0.5, 20
 
@@ -41,7 +43,8 @@ def shortlist(
         sharpness = np.average([cells.sharpness for cells in maps], weights=reliefs)
         widening = min(max(_SHARP / sharpness, 1) ** 4, _MOST_WIDENING)
         kept = max(round(_KEPT * widening), _KEPT_PER_HIT * count)
-        shares = np.ceil(_POOL_PER_KEPT * kept * reliefs / reliefs.sum())
+        size = max(_POOL_PER_KEPT * kept, _POOL_SHARE * len(eligible))
+        shares = np.ceil(size * reliefs / reliefs.sum())
         pool = distinct(
             _best(*pair, eligible, share) for pair, share in zip(pairs, shares, strict=True)
         )
