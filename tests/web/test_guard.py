@@ -92,15 +92,18 @@ def test_too_many_pixels_are_refused_from_the_header(server, monkeypatch):
         server("POST", "/jobs/upload?name=stack", 413, content=stack.getvalue())
 
 
-def test_the_command_serves_until_interrupted(cli, tmp_path):
-    command = [sys.executable, "-m", "warmer", "serve", "--port", "0", "--no-browser"]
+def test_the_command_serves_until_interrupted(cli, collection, tmp_path):
+    arguments = ["serve", collection.path, "--port", "0", "--no-browser"]
+    command = [sys.executable, "-m", "warmer", *arguments]
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as process:
         try:
             url, port = re.search(r"http://127.0.0.1:(\d+)/", process.stdout.readline()).group(0, 1)
-            about = httpx.get(f"{url}api/about", trust_env=False, timeout=60).json()
+            api = httpx.Client(base_url=f"{url}api", trust_env=False, timeout=60)
+            key = api.post("/searches", json={"like": [1]}).json()["key"]
+            field = api.get(f"/searches/{key}/field?feature=lbp&level=0").json()
             taken = cli("serve", "--port", port, "--no-browser", status=1).output
         finally:
             process.send_signal(signal.SIGINT)
-    assert (process.returncode, about["collection"]) == (0, None)
+    assert (process.returncode, max(field["values"])) == (0, 1)
     assert "Choose another --host or --port" in taken
     assert "is not a collection" in cli("serve", tmp_path, "--port", 0, status=1).output
