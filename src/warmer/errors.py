@@ -1,6 +1,7 @@
 """The one exception that callers need to catch."""
 
 import math
+import reprlib
 from collections.abc import Collection
 from importlib import import_module
 from numbers import Real
@@ -24,7 +25,7 @@ def check_number(
     if isinstance(value, Real) and above < float(value) < math.inf and float(value) >= least:
         return
     bound = f" above {above:g}" if above > least else f" of {least:g} or more" * (least > above)
-    raise WarmerError(f"{what} is {value!r}. It must be a finite number{bound}.")
+    raise WarmerError(f"{what} is {reprlib.repr(value)}. It must be a finite number{bound}.")
 
 
 def import_extra(module: str, extra: str) -> Any:

@@ -175,7 +175,7 @@ def test_weak_noise_on_a_large_range():
 )
 def test_bad_options_name_their_cause(options, message):
     with pytest.raises(WarmerError, match=message):
-        denoise(np.zeros((9, 9)), **options)
+        warmer.denoise(np.zeros((9, 9)), **options)
 
 
 def test_quality_on_real_images(data):

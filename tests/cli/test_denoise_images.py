@@ -79,3 +79,28 @@ def test_a_fault_gets_a_message_and_changes_nothing(cli, arguments, message):
     before = {path: path.read_bytes() for path in Path().iterdir()}
     assert message in cli("denoise", *arguments, status=1).stderr
     assert {path: path.read_bytes() for path in Path().iterdir()} == before
+
+
+@pytest.mark.parametrize(
+    ("dtype", "nodata"), [("f4", -9999), ("f4", "-3.4028234663852886e+38"), ("u1", 70)]
+)
+def test_declared_no_data_is_neither_changed_nor_made(cli, dtype, nodata):
+    values = noisy(CLEAN, 10).astype(dtype)
+    values[:20, :30] = float(nodata)
+    tifffile.imwrite("a.tif", values, extratags=[(42113, "s", 0, str(nodata), True)])
+    cli("denoise", "a.tif", "-o", "b.tif")
+    result, gaps = tifffile.imread("b.tif"), values == float(nodata)
+    np.testing.assert_array_equal(result == float(nodata), gaps)
+    assert error(result[~gaps], CLEAN[~gaps]) < 6
+
+
+def test_given_axes_are_written_and_imagej_colour_can_be_floats(cli):
+    stack = noisy(np.stack([CLEAN] * 5), 10).astype("u1")
+    for dialect in {}, {"imagej": True}, {"ome": True}:
+        tifffile.imwrite("a.tif", stack, **dialect)
+        cli("denoise", "a.tif", "-o", "b.tif", "--axes", "tyx", "--noise", 0, "--force")
+        with tifffile.TiffFile("b.tif") as file:
+            assert file.series[0].axes == "TYX"
+    tifffile.imwrite("rgb.tif", stack[:3].transpose(1, 2, 0), imagej=True)
+    cli("denoise", "rgb.tif", "-o", "f.tif", "--float", "--noise", 0)
+    np.testing.assert_array_equal(tifffile.imread("f.tif"), stack[:3].transpose(1, 2, 0))

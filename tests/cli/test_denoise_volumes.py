@@ -119,7 +119,7 @@ def test_spacing_survives_a_trip_through_every_format(cli):
 def test_stores_and_series_in_a_folder_are_one_input_each(cli):
     Path("in").mkdir()
     write_series("in/scan")
-    zarr.create_array("in/plain.zarr", data=NOISY, dimension_names=["time", "y", "x"])
+    zarr.create_array("in/plain.zarr", data=NOISY, dimension_names=["time", "lat", "lon"])
     reports = json.loads(cli("denoise", "in", "-o", "out", "--json", *QUICK).stdout)
     made = {Path(report["output"]).name: report["dimensions"] for report in reports}
     assert made == {"plain.zarr": 2, "scan.nii.gz": 3}

@@ -183,3 +183,12 @@ def test_public_sample_files(data, tmp_path):
         back = read_image(tmp_path / path.name)
         np.testing.assert_array_equal(back.values, image.values, strict=True)
         assert (back.axes, back.maximum, back.spacing) == (image.axes, image.maximum, image.spacing)
+
+
+def test_ome_keeps_the_time_of_each_plane(tmp_path):
+    metadata = {"axes": "TCYX", "Plane": {"DeltaT": [0.0, 0.1, 2.0, 2.1, 5.0, 5.1]}}
+    tifffile.imwrite(tmp_path / "a.ome.tif", np.ones((3, 2, 6, 7), "u2"), metadata=metadata)
+    write_image(tmp_path / "b.tif", read_image(tmp_path / "a.ome.tif"))
+    with tifffile.TiffFile(tmp_path / "b.tif") as file:
+        planes = tifffile.xml2dict(file.ome_metadata)["OME"]["Image"]["Pixels"]["Plane"]
+    assert {(p["TheT"], p["TheC"]): p["DeltaT"] for p in planes}[1, 1] == 2.1

@@ -2,9 +2,10 @@
 
 from collections.abc import Mapping, Sequence
 from pathlib import Path
+from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from warmer import progress
 from warmer.analysis import filtering
@@ -16,7 +17,7 @@ from warmer.analysis.noise.estimate import estimate_noise
 from warmer.analysis.settings import FLOWS, Filter, Flow, Settings
 from warmer.analysis.tuning import Trace, tune
 from warmer.diffusion import Floats
-from warmer.diffusion.geometry import Frame, Geometry, Spacing, as_numbers, float_type
+from warmer.diffusion.geometry import Frame, Geometry, Spacing, as_numbers, axes_of, float_type
 from warmer.errors import WarmerError, check_choice, check_number
 from warmer.gp.warp import FluidWarp
 
@@ -74,10 +75,13 @@ def denoise(
             raise WarmerError(
                 "The settings hold their own noise. Give noise or settings, not both."
             )
-    array = as_numbers(data)
+    if settings is not None and (method, criterion) != ("auto", "sure"):
+        raise WarmerError("The settings hold their own method. Leave out method and criterion.")
+    array = np.array(as_numbers(data))  # A copy, since error bars are found later.
     if array.size == 0:
         raise WarmerError(f"The data are empty: their shape is {array.shape}.")
-    layout = Layout(array, Geometry.of(array.shape, axes, spacing, x))
+    _check_range(array)
+    layout = Layout(array, Geometry.of(array.shape, axes_of(data, axes), spacing, x))
     channels = layout.channels()
 
     if settings is None:
@@ -125,6 +129,17 @@ def _checked_method(method: str, criterion: str, lame_ratio: float | None) -> st
     if method != "fluid-warp":
         raise WarmerError("lame_ratio describes a fluid. Give it with method='fluid-warp'.")
     return FluidWarp(lame_ratio)
+
+
+def _check_range(array: NDArray[Any]) -> None:
+    """A float near its type's limit marks a gap. Beside it, all else would round to nothing."""
+    if array.dtype.kind != "f":
+        return
+    extreme = float(max(np.fmax.reduce(array, None), np.fmin.reduce(array, None), key=abs))
+    if 1e30 < abs(extreme) < np.inf and (np.abs(array[array != 0]) < 1e-15 * abs(extreme)).any():
+        raise WarmerError(
+            f"The data hold {extreme:g}, which looks like a mark for no data. Set it to NaN."
+        )
 
 
 def _check_dimensions(method: str, dimensions: int) -> None:

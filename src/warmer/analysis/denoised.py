@@ -26,7 +26,7 @@ class Denoised(Uncertain):
     Attributes:
         values: The result, shaped like the data and in their units.
         settings: The tuned filter, which ``denoise(other, settings=...)`` repeats.
-        data: The data as they were given, not a copy.
+        data: A copy of the data as they were given.
         geometry: Their axes and spacing.
     """
 

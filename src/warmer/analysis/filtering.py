@@ -35,17 +35,17 @@ def apply(
         The values and, if the first pass stops locally, its mean squared error by SURE had every
         place stopped after each number of steps from none to all.
     """
-    result = frame.values.astype(real)
+    noise, result = clipping.fitted(filter.noise, frame.values), frame.values.astype(real)
     traces = []
     for run in filter.passes:
         risks, counted = np.zeros(len(run.taus) + 1), 0
         work = partial(_filter_tile, run)
-        for tile, (change, sums, count), part in _by_tile(work, run, filter.noise, frame):
+        for tile, (change, sums, count), part in _by_tile(work, run, noise, frame):
             result[:, *tile.region] += change
             risks, counted = risks + sums, counted + count
             advance(frame.count * part * run.share)
         traces.append(risks / counted if run.window else None)
-    return clipping.restore(result, filter.noise), traces[0]
+    return clipping.restore(result, noise), traces[0]
 
 
 def stretch(run: Pass, noise: Noise, frame: Frame) -> Floats:

@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 
 from warmer.diffusion import Floats
 from warmer.diffusion.aos import Diffusion, last
-from warmer.diffusion.geometry import Frame, Geometry, Spacing, as_numbers, float_type
+from warmer.diffusion.geometry import Frame, Geometry, Spacing, as_numbers, axes_of, float_type
 from warmer.errors import WarmerError, check_number
 
 
@@ -55,7 +55,7 @@ def diffuse(
         array([0.1, 0.1, 0.1, 5.1, 5.1, 5.1])
     """
     array = as_numbers(data)
-    geometry = Geometry.of(array.shape, axes, spacing, x)
+    geometry = Geometry.of(array.shape, axes_of(data, axes), spacing, x)
     diffusion = flow_of(diffusivity, contrast, presmooth, sharpness, isotropic)
     taus = step_sizes(tau, steps)
     real = float_type(array)

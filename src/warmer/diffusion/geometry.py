@@ -3,6 +3,8 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from datetime import UTC, date, datetime
+from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -22,8 +24,9 @@ def as_numbers(data: ArrayLike, what: str = "data") -> NDArray[Any]:
     """``data`` as an array of real numbers, in which masked entries are NaN."""
     try:
         array = np.asarray(data)
-        if array.dtype == object:  # Lists and table columns that hold None.
-            array = array.astype(np.float64)
+        if array.dtype == object:  # Lists and table columns, which may hold None or pandas' NA.
+            gaps = data.isna() if hasattr(data, "isna") else False
+            array = np.where(gaps, np.nan, array).astype(np.float64)
     except (TypeError, ValueError) as error:
         raise WarmerError(f"The {what} must be an array of real numbers: {error}.") from error
     if array.dtype.kind not in "biuf":
@@ -159,6 +162,8 @@ def _checked_axes(shape: tuple[int, ...], axes: str | None) -> str:
 def as_positions(x: ArrayLike, length: int) -> NDArray[np.float64]:
     """``length`` finite positions. Dates and durations become seconds."""
     x = np.asarray(x)
+    if x.dtype == object and x.size and not isinstance(x.flat[0], Real):
+        x = np.array([_as_date(moment) for moment in x.flat]).reshape(x.shape)
     if x.dtype.kind in "mM":
         x = (x - np.zeros((), x.dtype)).astype("m8[us]") / np.timedelta64(1, "s")
     positions = as_numbers(x, "positions x").astype(np.float64)
@@ -168,3 +173,16 @@ def as_positions(x: ArrayLike, length: int) -> NDArray[np.float64]:
         first = np.flatnonzero(~np.isfinite(positions))[0]
         raise WarmerError(f"x[{first}] is {positions[first]}. Every sample needs a position.")
     return positions
+
+
+def _as_date(moment: Any) -> Any:
+    """Python's and pandas' dates as NumPy's, in UTC if they have a zone."""
+    moment = getattr(moment, "start_time", moment)
+    if isinstance(moment, datetime) and moment.tzinfo:
+        moment = moment.astimezone(UTC).replace(tzinfo=None)
+    return np.datetime64(moment, "us") if isinstance(moment, date) else moment
+
+
+def axes_of(data: object, axes: str | None) -> str | None:
+    """The columns of a data frame are separate signals, and not an image."""
+    return "XC" if axes is None and hasattr(data, "columns") else axes

@@ -28,6 +28,7 @@ class Image:
         inverted: Whether zero is shown as white.
         profile: The ICC colour profile.
         exif: The camera's record, without its orientation, which is already applied.
+        nodata: The stored value that the file says marks a gap.
         scaling: The slope and intercept that take stored values to measured ones.
         affine: The map from ``(x, y, z)`` indices to a patient's RAS millimetres.
         native: By the name of a format, what only that format can hold.
@@ -42,6 +43,7 @@ class Image:
     inverted: bool = False
     profile: bytes | None = None
     exif: bytes = b""
+    nodata: float | None = None
     scaling: tuple[float, float] = (1.0, 0.0)
     affine: NDArray[np.float64] | None = None
     native: Mapping[str, Any] = field(default_factory=dict)
@@ -70,6 +72,15 @@ class Image:
             return None
         return 25400 / (self.dpi[0] * self.spacing["X"])
 
+    def gaps(self) -> NDArray[np.bool_]:
+        """Where nothing was measured. What lies under a fully transparent pixel is arbitrary."""
+        gaps = (
+            np.zeros(self.values.shape, bool) if self.nodata is None else self.values == self.nodata
+        )
+        if self.alpha is not None:
+            gaps |= (self.alpha[..., None] if "S" in self.axes else self.alpha) == 0
+        return gaps
+
     def with_spacing(self, spacing: Mapping[str, float], microns: float | None) -> "Image":
         """This image with a spacing, in a unit of so many micrometres."""
         dpi = None
@@ -86,7 +97,8 @@ class Image:
         whole = self.values.dtype.kind in "iu" and slope == 1 and intercept.is_integer()
         if whole and np.abs(values).max() < 2**15:
             values = values.astype(np.int16)
-        return replace(self, values=values, scaling=(1.0, 0.0), maximum=None)
+        nodata = None if self.nodata is None else self.nodata * slope + intercept
+        return replace(self, values=values, scaling=(1.0, 0.0), maximum=None, nodata=nodata)
 
     def with_values(self, values: NDArray[Any]) -> "Image":
         """This image with other measured values, rounded and clipped to its bit depth."""

@@ -1,8 +1,11 @@
 """What cutting noise off at the ends of a range does to its variance and its mean."""
 
 from collections.abc import Iterator
+from dataclasses import replace
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy import special
 
 from warmer.analysis.noise import Noise
@@ -27,6 +30,14 @@ def variance_kept(means: Floats, noise: Noise) -> Floats:
         kept[:, colour][near] *= np.interp(distance[near], np.r_[0, _MEAN], np.r_[0.05, _VARIANCE])
     average: Floats = kept.mean(axis=1, keepdims=True)
     return average
+
+
+def fitted(noise: Noise, values: NDArray[Any]) -> Noise:
+    """The noise without any limit that these values pass, as those of another sample may."""
+    low, high = noise.limits
+    low = None if low is None or np.nanmin(values) < low else low
+    high = None if high is None or np.nanmax(values) > high else high
+    return replace(noise, limits=(low, high))
 
 
 def restore(means: Floats, noise: Noise) -> Floats:

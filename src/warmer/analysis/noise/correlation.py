@@ -10,7 +10,7 @@ from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy import optimize
+from scipy import fft, optimize
 
 from warmer.analysis.noise.blocks import Blocks
 from warmer.diffusion import Floats
@@ -81,7 +81,9 @@ def find_correlation(blocks: Blocks) -> Correlation | None:
     variance = plateau / spectrum.power((64, 64)).max()
     total = power[:, 1:].mean() + blocks.brightness.var() * blocks.waves.shape[1]
     weakness = float(variance / total)
-    if blur > 1.6:
+    if blur > 1.6 or not _looks_random(
+        waves[np.argsort(flatness, kind="stable")[: len(waves) // 4]]
+    ):
         return None
     # Compression ends the spectrum in a cliff, and leaves the noise uneven from block to block.
     cliff = fall > 100 and misfit > 0.3
@@ -96,6 +98,14 @@ def find_correlation(blocks: Blocks) -> Correlation | None:
     if falls and rise < 1.35 and (misfit < 0.25 or cliff) and weakness < 0.3:
         return Correlation(spectrum, float(plateau), processed=False)
     return None
+
+
+def _looks_random(waves: Floats) -> bool:
+    """Whether blocks are alike in all directions, unlike slopes, and unskewed, unlike specks."""
+    power = np.square(waves).mean(axis=0).reshape(SIDE, SIDE) + 1e-30
+    leaning = np.median([power[ring].mean() / np.median(power[ring]) for ring in _RINGS[:5]])
+    detail = fft.idctn(waves.reshape(-1, SIDE, SIDE) * (RADIUS > 1.5), axes=(1, 2)).astype(float)
+    return bool(leaning < 3 and abs(np.mean(detail**3)) < 0.7 * np.mean(detail**2) ** 1.5)
 
 
 def _flattest(

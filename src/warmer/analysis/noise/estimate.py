@@ -1,8 +1,8 @@
 """Measures noise from the data alone.
 
-Small blocks are taken to the cosine basis. Their low frequencies say which blocks are flat, and
-their high frequencies measure the noise there. White noise makes the two independent, so choosing
-the flattest blocks does not bias the measurement.
+Small blocks are taken to an orthogonal basis. Their low orders say which blocks are flat, and their
+high orders measure the noise there. White noise makes the two independent, so choosing the flattest
+blocks does not bias the measurement.
 """
 
 import math
@@ -14,13 +14,12 @@ from numpy.typing import NDArray
 
 from warmer.analysis.noise import LEAST_VARIANCE, Noise, clipping, correlation
 from warmer.analysis.noise.blocks import Blocks
+from warmer.analysis.noise.power import flat_power, spikes, variance_line
 from warmer.diffusion import Floats
 from warmer.diffusion.geometry import Frame
 from warmer.diffusion.spectrum import Spectrum
 
-_FLATTEST = 0.15  # The share of blocks that always counts as flat.
-_BINS = 12
-_TEXTURE = 2.0  # Flat blocks with this much more power at low frequencies are not just noise.
+_TEXTURE = 1.8  # Flat blocks with this much more power at middle orders are not just noise.
 
 # Compression erases hue noise where we measure. In cameras' JPEG files it is about as strong
 # at low frequencies as the brightness noise, and has about this spectrum.
@@ -35,40 +34,73 @@ def estimate_noise(frames: Sequence[Frame], deviation: float | None = None) -> N
     """
     colours = len(frames[0].values)
     blind = deviation is None
+    frames = _typical(frames) if blind and len(frames) > 1 else frames
     if not (blind or (deviation and colours > 1)) or (blocks := Blocks.of(frames, 8)) is None:
         return Noise.apart([deviation or 0] * colours)
     if deviation is not None:
         signal = _covariances(_bands(blocks)[0]).mean(axis=0)
         return Noise(_mixing(deviation**2 * np.diag(signal.diagonal() > 0), signal))
 
-    noise, tilt = _measure(blocks, *_bands(blocks))
+    if not blocks.sparse:
+        roughness = np.square(_bands(blocks)[1]).mean(axis=(1, 2))
+        blocks = blocks.subset(~spikes(blocks.brightness, roughness))
+    noise, flat = _measure(blocks, *_bands(blocks))
+    if len(blocks.shape) == 1:
+        # A signal that bends fast reaches further up the orders, and then the highest are weaker.
+        for first in 5, 7:
+            band = blocks.band(np.arange(blocks.shape[0]) >= first)
+            if (
+                band.size
+                and (higher := _measure(blocks, _bands(blocks)[0], band)[0]).std < 0.7 * noise.std
+            ):
+                noise = higher
+        return _clipped(frames, blocks, noise) or noise
+
+    # The median is not moved by the few coefficients that a steep or wavy surface reaches.
+    middle, top = (
+        np.median(np.square(blocks.band(b)[flat]).mean(axis=(0, 1))) for b in blocks.halves()
+    )
+    tilt = float(middle) / (float(top) + 1e-300)
     # Correlation is sought in the plane of the last two axes, if that is where the blocks lie.
     lateral = min(frames[0].values.shape[-2:]) >= correlation.SIDE and frames[0].values.ndim > 2
-    wide = Blocks.of(frames, correlation.SIDE) if tilt > 1.15 and lateral else None
+    wide = Blocks.of(frames, correlation.SIDE, cosine=True) if tilt > 1.15 and lateral else None
     if wide is not None and (found := correlation.find_correlation(wide)):
-        return _processed(wide, found) if found.processed else _correlated(wide, found.spectrum)
-    if tilt > _TEXTURE:  # What seems to grow with intensity is then texture, too.
+        if not found.processed:
+            return _correlated(wide, found.spectrum)
+        # A compressed file has a floor of rounding noise. A smooth picture without one is clean.
+        if (processed := _processed(wide, found)).std < 35 * noise.std:
+            return processed
+    if tilt > _TEXTURE and not blocks.sparse:  # What seems to grow with intensity is texture too.
         noise, _ = _measure(blocks, *_bands(blocks), grows=False)
     return _clipped(frames, blocks, noise) or noise
 
 
+def _typical(frames: Sequence[Frame]) -> Sequence[Frame]:
+    """Leave out a blank or far quieter frame, which would supply all the flattest blocks."""
+    frames = frames[:: -(-len(frames) // 9)]
+    deviations = np.array([estimate_noise([frame]).std for frame in frames])
+    usual = np.sort(deviations)[(len(frames) - 1) // 2]
+    return [
+        frame for frame, std in zip(frames, deviations, strict=True) if std >= 0.7 * usual and std
+    ] or frames
+
+
 def _measure(
     blocks: Blocks, low: Floats, high: Floats, *, grows: bool = True
-) -> tuple[Noise, float]:
-    """The noise in coefficients ``high``, and the power of ``low`` over it in flat blocks."""
+) -> tuple[Noise, NDArray[np.bool_]]:
+    """The noise in coefficients ``high``, and which blocks ``low`` shows to be flat."""
     covariances, brightness = _covariances(high), blocks.brightness
     low_power = np.square(low).mean(axis=(1, 2))
     high_power = np.einsum("bii", covariances) / high.shape[1]
-    line = _variance_line(brightness, low_power, high_power, high.shape[-1]) if grows else None
+    line = variance_line(brightness, low_power, high_power, high.shape[-1]) if grows else None
     growth = 0.0 if line is None else line[1] / line[0]
     relative = np.maximum(1 + growth * brightness, LEAST_VARIANCE)
-    power, flat = _flat_power(low_power / relative, high_power / relative)
+    power, flat = flat_power(low_power / relative, high_power / relative)
     covariance = (covariances / relative[:, None, None])[flat].mean(axis=0)
     if line is not None and power:
         covariance *= line[0] / power
     mixing = abs(blocks.unit) * np.array(_mixing(covariance, _covariances(low).mean(axis=0)))
-    tilt = float((low_power / relative)[flat].mean()) / power if power else 0.0
-    return Noise(_rows(mixing), blocks.level, growth and growth / blocks.unit), tilt
+    return Noise(_rows(mixing), blocks.level, growth and growth / blocks.unit), flat
 
 
 def _correlated(blocks: Blocks, spectrum: Spectrum) -> Noise:
@@ -159,60 +191,7 @@ def _covariances(coefficients: Floats) -> Floats:
 
 
 def _bands(blocks: Blocks) -> tuple[Floats, Floats]:
-    """The low and the high cosine coefficients."""
-    frequency = (np.indices(blocks.shape).reshape(len(blocks.shape), -1).T / blocks.shape).mean(
-        axis=1
-    )
-    is_high = frequency >= (0.35 if len(blocks.shape) == 1 else 0.48)
-    is_low = ~is_high & (frequency > 0)
-    return blocks.band(is_low if is_low.any() else is_high), blocks.band(is_high)
-
-
-def _flat_power(low: Floats, high: Floats) -> tuple[float, NDArray[np.bool_]]:
-    """The mean high power of the flattest blocks and all that look like pure noise, and which."""
-    rank = int(_FLATTEST * len(low))
-    flat = low <= np.partition(low, rank)[rank]
-    for _ in range(2):
-        flat |= low <= 1.2 * high[flat].mean()
-    return float(high[flat].mean()), flat
-
-
-def _variance_line(
-    brightness: Floats, low: Floats, high: Floats, freedom: int
-) -> tuple[float, float] | None:
-    """The intercept and slope of variance against brightness, if a constant fits clearly worse."""
-    if len(brightness) < 20 * _BINS:
-        return None
-    # Bins go by their share of the noise, because a few bright blocks may hold most of it.
-    order = np.argsort(brightness, kind="stable")
-    shares = np.sin(np.linspace(0, np.pi / 2, _BINS + 1)[1:-1]) ** 2
-    mass = np.cumsum(high[order] + 0.2 * high.mean())
-    cuts = np.searchsorted(mass, shares * mass[-1]).clip(
-        8 * np.arange(1, _BINS), len(order) - 8 * np.arange(_BINS - 1, 0, -1)
-    )
-    bins = np.split(order, cuts)
-    levels, variances, counts = np.empty((3, _BINS))
-    for i, members in enumerate(bins):
-        variances[i], flat = _flat_power(low[members], high[members])
-        levels[i], counts[i] = brightness[members][flat].mean(), flat.sum()
-    if not np.median(variances) > 0 or not np.ptp(levels):
-        return None
-
-    # Overlapping blocks share samples, and no line is exact.
-    error = np.sqrt(8 / (freedom * counts) + 0.05**2)
-    # Errors are relative, except in bins too dark to matter, where counts are a few photons.
-    pedestal = 0.2 * variances.mean()
-    design = np.stack([np.ones(_BINS), levels], axis=1)
-    fitted = variances
-    for _ in range(4):
-        weights = 1 / (error * (fitted + pedestal))
-        line = np.linalg.lstsq(design * weights[:, None], variances * weights)[0]
-        fitted = np.maximum(design @ line, 0)
-    measured = np.log(variances + pedestal)
-    misfit, flat_misfit = (
-        np.sum(((measured - model) / error) ** 2)
-        for model in (np.log(fitted + pedestal), np.average(measured, weights=error**-2))
-    )
-    if line[0] <= 0 or flat_misfit < max(4 * misfit, misfit + 25):
-        return None
-    return float(line[0]), float(line[1])
+    """The low and the high coefficients."""
+    _, high = blocks.halves()
+    low = ~high & (blocks.orders > 0)
+    return blocks.band(low if low.any() else high), blocks.band(high)

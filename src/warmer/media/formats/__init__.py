@@ -3,7 +3,7 @@
 from contextlib import suppress
 from pathlib import Path
 
-from warmer.errors import WarmerError, check_choice
+from warmer.errors import WarmerError
 from warmer.media.formats import dicom, netpbm, nifti, npy, pillow, tiff, zarr
 from warmer.media.image import Format, Image
 from warmer.media.output import whole_file
@@ -71,7 +71,12 @@ def write_image(path: Path, image: Image) -> None:
 
 def _prepared(path: Path, image: Image) -> tuple[Format, Image]:
     suffix = split_name(path)[1].lower()
-    check_choice("image format", suffix, _BY_SUFFIX)
+    if suffix not in _BY_SUFFIX:
+        known = ", ".join(sorted(ALL_SUFFIXES - set(dicom.FORMAT.suffixes)))
+        raise WarmerError(
+            f"Cannot write {path}: there is no image format {suffix!r}. "
+            f"End a folder's name with /, or a file's with one of: {known}."
+        )
     format = _BY_SUFFIX[suffix]
     image = image if format.scales else image.measured()
     if lost := format.lacks(suffix, image):

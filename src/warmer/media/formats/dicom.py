@@ -32,6 +32,12 @@ class _Slice:
         value = self.dataset.get(name)
         return default if value is None else value
 
+    @property
+    def pixel_size(self) -> tuple[float, ...] | None:
+        """Its height and width in millimetres. A radiograph gives only that of its detector."""
+        sizes = tuple(map(float, self.get("PixelSpacing") or self.get("ImagerPixelSpacing", ())))
+        return sizes if len(sizes) == 2 and min(sizes) > 0 else None
+
 
 def _members(folder: Path) -> list[Path]:
     return [path for path in sorted(folder.iterdir()) if path.is_file() and _is_dicom(path)]
@@ -44,7 +50,10 @@ def _is_dicom(path: Path) -> bool:
 
 def _recognises(path: Path, start: bytes) -> bool:
     if path.is_dir():
-        return any(member.is_file() and _is_dicom(member) for member in path.iterdir())
+        # A stray file among other images does not make a folder a series.
+        entries = [entry for entry in sorted(path.iterdir()) if not entry.name.startswith(".")][:16]
+        count = sum(entry.is_file() and _is_dicom(entry) for entry in entries)
+        return count > len(entries) / 2
     return start[128:132] == b"DICM"
 
 
@@ -84,8 +93,9 @@ def _read(path: Path, preview: int | None) -> Image:
     sizes = dict(zip("XYZ", np.linalg.norm(affine[:3, :3], axis=0).tolist(), strict=True))
     image = Image.from_samples(samples.squeeze(lone), axes, has_alpha=False)
     return replace(
-        image.with_spacing(sizes, 1e3 if first.get("PixelSpacing") else None),
+        image.with_spacing(sizes, 1e3 if first.pixel_size else None),
         inverted=first.get("PhotometricInterpretation") == "MONOCHROME1",
+        nodata=first.get("PixelPaddingValue") if len(set(scalings)) == 1 else None,
         scaling=scaling,
         affine=affine,
     )
@@ -105,9 +115,10 @@ def _arrange(slices: list[_Slice]) -> tuple[NDArray[np.intp], NDArray[np.float64
     along_row, along_column = directions[0].reshape(2, 3)
     normal = np.cross(along_row, along_column)
     places = np.array([s.get("ImagePositionPatient", [0, 0, 0]) for s in slices], float)
-    levels, level, counts = np.unique(
-        (places @ normal).round(2), return_inverse=True, return_counts=True
-    )
+    heights = np.sort(places @ normal)
+    levels = heights[np.diff(heights, prepend=-np.inf) > 0.01]
+    level = np.searchsorted(levels, places @ normal, "right") - 1
+    counts = np.bincount(level)
     gaps = np.diff(levels)
     if np.ptp(counts) or (gaps.size and np.ptp(gaps) > 0.1 * np.median(gaps)):
         raise WarmerError("its slices are not evenly spaced. Some may be missing from the folder")
@@ -119,7 +130,7 @@ def _arrange(slices: list[_Slice]) -> tuple[NDArray[np.intp], NDArray[np.float64
         step = (places[order[0, -1]] - places[order[0, 0]]) / gaps.size
     elif first.get("ImagePositionPatient") is None and first.get("SpacingBetweenSlices"):
         order = order.T  # The frames of a reconstruction, as nuclear medicine stores them.
-    height, width = map(float, first.get("PixelSpacing", [1, 1]))
+    height, width = first.pixel_size or (1, 1)
     affine = np.eye(4)
     affine[:3] = np.stack([along_row * width, along_column * height, step, places[order[0, 0]]], 1)
     return order, _PATIENT_TO_RAS @ affine

@@ -39,6 +39,9 @@ def _read(path: Path, preview: int | None) -> Image:
             samples = imagecodecs.png_decode(path.read_bytes())
         else:
             samples = np.asarray(_without_palette(file))
+        if file.mode == "I;16" and "transparency" in file.info:
+            alpha = np.where(samples == file.info["transparency"], 0, 65535).astype(samples.dtype)
+            samples = np.stack([samples, alpha], axis=-1)
         exif = file.getexif()
     axes = "YXS"[: samples.ndim]
     orientation = exif.pop(ExifTags.Base.Orientation, 1)

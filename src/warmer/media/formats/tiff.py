@@ -1,5 +1,6 @@
 """TIFF, with the axes and pixel sizes that ImageJ and OME add to it."""
 
+import re
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -24,6 +25,7 @@ def _read(path: Path, preview: int | None) -> Image:
         page = file.series[0].keyframe
         details = tiff_details.read(file)
         orientation = page.tags.valueof("Orientation", 1)
+        nodata = page.tags.valueof("GDAL_NODATA")
         profile, palette = page.iccprofile, page.colormap
     kind = tifffile.PHOTOMETRIC(page.photometric).name
     maximum = None
@@ -52,6 +54,7 @@ def _read(path: Path, preview: int | None) -> Image:
     return replace(
         image.with_spacing(details.spacing, details.microns),
         maximum=maximum,
+        nodata=None if nodata is None else float(nodata),
         inverted=kind == "MINISWHITE",
         profile=profile,
         native={"tiff": details.tiff},
@@ -105,6 +108,12 @@ def _write(path: Path, image: Image) -> None:
         options["extrasamples"] = ["unassalpha"]
     options |= image.native.get("tiff") or tiff_details.describe(image)
     options["metadata"] = options.get("metadata", {}) | {"axes": axes}
+    order = "TZCYXS" if options.get("imagej") else "TCZ" * 3 + "YXS"
+    ordered = re.fullmatch("?".join(order) + "?", axes)
+    if not ordered or (options.get("imagej") and "S" in axes and samples.dtype != np.uint8):
+        options |= {"imagej": False, "ome": False}  # Neither dialect could hold this.
+    elif options["ome"] and image.values.shape[axes.find("C")] != _channel_count(options):
+        options["metadata"].pop("Channel", None)  # The axes were renamed.
     if image.inverted:
         options["photometric"] = "miniswhite"
     if samples.dtype.kind == "f":
@@ -121,6 +130,10 @@ def _write(path: Path, image: Image) -> None:
         options |= {"bitspersample": bits, "compression": None}
     planar = "contig" if axes.endswith("S") else None
     tifffile.imwrite(path, samples, planarconfig=planar, iccprofile=image.profile, **options)
+
+
+def _channel_count(options: dict[str, Any]) -> int:
+    return max(map(len, options["metadata"].get("Channel", {}).values()), default=0)
 
 
 def _lacks(suffix: str, image: Image) -> str | None:

@@ -1,5 +1,6 @@
 """The pixel size and description of a TIFF, in each of the dialects that microscopes write."""
 
+import math
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 from xml.etree import ElementTree
@@ -97,4 +98,11 @@ def _ome_description(xml: str) -> dict[str, Any]:
     if channels:
         shared = set.intersection(*map(set, channels)) - {"ID", "SamplesPerPixel"}
         metadata["Channel"] = {name: [c[name] for c in channels] for name in sorted(shared)}
+    planes = [plane.attrib for plane in pixels.findall("{*}Plane")]
+    if len(planes) == math.prod(int(pixels.attrib[f"Size{axis}"]) for axis in "ZCT"):
+        order = pixels.attrib["DimensionOrder"][:1:-1]
+        planes.sort(key=lambda plane: [int(plane[f"The{axis}"]) for axis in order])
+        shared = set.intersection(*map(set, planes)) - {"TheZ", "TheC", "TheT"}
+        if shared:
+            metadata["Plane"] = {name: [plane[name] for plane in planes] for name in sorted(shared)}
     return metadata

@@ -1,7 +1,9 @@
 """Zarr stores: a plain array, or the finest level of an OME-Zarr image."""
 
 import copy
+from collections.abc import Sequence
 from dataclasses import replace
+from numbers import Real
 from pathlib import Path
 from typing import Any
 
@@ -14,7 +16,7 @@ from warmer.media.output import is_store
 
 _MICRONS = {"angstrom": 1e-4, "nanometer": 1e-3, "micrometer": 1.0, "millimeter": 1e3, "meter": 1e6}
 _KINDS = {"T": "time", "C": "channel", "S": "channel"}
-_LETTERS = {"time": "T", "channel": "C", "channels": "C", "rgb": "S"}
+_LETTERS = {"time": "T", "channel": "C", "channels": "C", "band": "C", "rgb": "S"}
 
 
 def _read(path: Path, preview: int | None) -> Image:
@@ -43,17 +45,30 @@ def _read(path: Path, preview: int | None) -> Image:
         raise WarmerError(f"it is a group, not an image. Give the path of a member: {members}")
 
     check_size(array.size)
-    axes = "".join(_LETTERS.get(str(name).lower(), str(name).upper()) for name in names or ())
-    if len(axes) != array.ndim or not set(axes) <= set("TCZYXS"):
-        axes = default_axes(array.shape) or "Q" * array.ndim
+    axes = _axes(names, array.shape)
     spacing = {axis: size for axis, size in zip(axes, sizes, strict=False) if axis in "ZYX"}
     layout = {"chunks": array.chunks, "zarr_format": array.metadata.zarr_format}
+    layout |= {"shards": array.shards, "fill_value": array.fill_value}
     if getattr(array.metadata, "dimension_names", None):
         layout["dimension_names"] = array.metadata.dimension_names
     physical = bool(sizes) and any(axis.get("unit") in _MICRONS for axis in described)
     image = Image.from_samples(array[...], axes, has_alpha=False)
     native = {"zarr": (attributes, layout, array is not root)}
+    # For xarray, Zarr 2's fill value marks gaps. Otherwise it only stands for unwritten chunks.
+    nodata = array.fill_value if "_ARRAY_DIMENSIONS" in attributes else attributes.get("_FillValue")
+    image = replace(image, nodata=float(nodata) if isinstance(nodata, Real) else None)
     return replace(image.with_spacing(spacing, 1.0 if physical else None), native=native)
+
+
+def _axes(names: Sequence[object] | None, shape: tuple[int, ...]) -> str:
+    """Names that are not known, such as ``lat`` or ``row``, are the spatial axes that are left."""
+    letters = [_LETTERS.get(str(name).lower(), str(name).upper()) for name in names or ()]
+    unknown = [i for i, letter in enumerate(letters) if letter not in [*"TCZYXS"]]
+    for i, letter in zip(reversed(unknown), (a for a in "XYZ" if a not in letters), strict=False):
+        letters[i] = letter
+    if len(letters) == len(shape) and set(letters) <= set("TCZYXS"):
+        return "".join(letters)
+    return default_axes(shape) or "Q" * len(shape)
 
 
 def _write(path: Path, image: Image) -> None:
