@@ -1,11 +1,14 @@
 """The maps as the index, and thousands of marks, against full scans and dense algebra."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from scipy.spatial.distance import cdist
 
 import warmer
 from warmer.collection import writer
+from warmer.features import siglip
 from warmer.maps.cells import partition
 from warmer.search import gp, shortlist
 from warmer.search.feedback import Feedback
@@ -72,6 +75,21 @@ def test_pages_stay_full_when_within_shuts_out_the_best_cells(large):
     search = warmer.Search(large, like="0", within=within)
     hits = [hit.id for count in (100, 150, 1000, 9000) for hit in search.next(count)]
     assert sorted(hits) == sorted(within)
+
+
+def test_words_lead_until_marks_overrule_them(large, monkeypatch):
+    collection = warmer.Collection(large.path)
+    space = collection.generation.spaces.pop("a")
+    named = replace(space, recipe=replace(space.recipe, model="any"))
+    collection.generation.spaces["siglip"] = named
+    direction = space.vectors[LABELS == 7].mean(0)
+    monkeypatch.setattr(siglip, "embed_text", lambda text, model: direction)
+    search = warmer.Search(collection, text="sevens")
+    first = [hit.id for hit in search.next(20)]
+    assert first == list(map(str, np.argsort(-space.vectors @ direction)[:20]))
+    assert 0.2 < search.page[0].probability < 0.99
+    search.mark(irrelevant=first, relevant=["9", "209", "409"])
+    assert np.mean([LABELS[int(hit.id)] == 9 for hit in search.next(20)]) > 0.8
 
 
 def test_thousands_of_marks_rank_like_the_dense_posterior(large):

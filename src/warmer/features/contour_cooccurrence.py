@@ -21,7 +21,7 @@ def descriptor(picture: Picture) -> NDArray[np.float64]:
     counts = np.zeros((8, 8))
     if picture.region is not None:
         pieces, count = label(np.pad(picture.region.mask, 1), np.ones((3, 3), bool))
-        _count_links(pieces, count, counts)
+        _count_links(pieces.astype(np.int32), count, counts)
     return np.ravel(counts / max(counts.sum(), 1))
 
 
