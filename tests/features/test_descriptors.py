@@ -47,11 +47,11 @@ def test_hue_agrees_with_colorsys():
 
 @pytest.mark.parametrize("shape", [(8, 8), (9, 30), (25, 11)])
 def test_window_counts_agree_with_looking_at_every_window(shape):
-    colours, counts = noise(*shape) // 3, np.zeros((8, 256), np.int32)
-    color_structure._count_windows(colours, counts)
+    colours = noise(*shape).astype(np.uint16)
+    colours[colours // 32 == 2] = 256  # Outside a mask.
     windows = sliding_window_view(colours, (8, 8)).reshape(-1, 64)
-    expected = np.bincount(np.concatenate([np.unique(w) for w in windows]), minlength=256)
-    np.testing.assert_array_equal(counts.sum(0), expected)
+    expected = np.bincount(np.concatenate([np.unique(w) for w in windows]), minlength=257)
+    np.testing.assert_array_equal(color_structure._count_windows(colours), expected[:256])
 
 
 def test_color_structure_tells_a_patch_from_the_same_colour_scattered():
