@@ -30,6 +30,7 @@ def create_app(collection: Path | None, *, token: str | None = None) -> FastAPI:
             app.state.jobs = stack.enter_context(closing(Jobs()))
             if library is not None:
                 stack.enter_context(library.preparing())
+                stack.callback(app.state.sessions.drafts.close)
             yield
 
     # FastAPI's own documentation pages load their scripts from another site.

@@ -8,7 +8,10 @@ import hashlib
 import json
 import secrets
 import sqlite3
+import threading
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from http import HTTPStatus
 from io import BytesIO
@@ -16,7 +19,7 @@ from pathlib import Path
 
 import numpy as np
 
-from warmer.collection.database import transaction
+from warmer.errors import WarmerError
 from warmer.search.examples import Outsider
 from warmer.search.feedback import Mark, Transcript
 from warmer.web.refusals import Refusal
@@ -81,19 +84,31 @@ class Summary:
 
 
 class Drafts:
-    """The drafts of one collection. Each method is one transaction."""
+    """The drafts of one collection. Each method is one transaction.
+
+    A commit goes to a log and does not wait for the disk, which can take longer than ranking
+    45,000 items. It outlives any end of the process, and a power cut costs only the latest ones.
+    """
 
     def __init__(self, folder: Path) -> None:
         self._file = folder / FILE
-        with transaction(self._file, write=True) as database:
+        self._lock = threading.Lock()
+        with self._explained():
+            self._database = sqlite3.connect(self._file, timeout=60, check_same_thread=False)
+            for setting in ("journal_mode = WAL", "synchronous = NORMAL", "foreign_keys = ON"):
+                self._database.execute(f"PRAGMA {setting}")
             for table in _TABLES:
-                database.execute(f"CREATE TABLE IF NOT EXISTS {table}")
+                self._database.execute(f"CREATE TABLE IF NOT EXISTS {table}")
+
+    def close(self) -> None:
+        with self._lock:
+            self._database.close()
 
     def create(self, draft: Draft, *, owner: str, title: str, found: int) -> None:
         origin = json.dumps(vars(draft.origin))
         link = draft.name, draft.basis, draft.saved
         row = draft.key, owner, origin, *link, title, found, time.time()
-        with transaction(self._file, write=True) as database:
+        with self._transaction() as database:
             database.execute("INSERT INTO drafts VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)", row)
             _write_steps(database, draft, 0)
 
@@ -101,12 +116,12 @@ class Drafts:
         """Write a draft whose first ``kept`` steps are as they were."""
         change = "UPDATE drafts SET (name, basis, saved, found, touched) = (?, ?, ?, ?, ?)"
         row = draft.name, draft.basis, draft.saved, found, time.time(), draft.key
-        with transaction(self._file, write=True) as database:
+        with self._transaction() as database:
             database.execute(f"{change} WHERE key = ?", row)
             _write_steps(database, draft, kept)
 
     def read(self, key: str) -> Draft:
-        with transaction(self._file) as database:
+        with self._transaction() as database:
             query = "SELECT origin, name, basis, saved FROM drafts WHERE key = ?"
             for origin, name, basis, saved in database.execute(query, (key,)).fetchall():
                 query = "SELECT change, picture FROM steps WHERE draft = ? ORDER BY position"
@@ -117,13 +132,28 @@ class Drafts:
     def of(self, owner: str) -> list[Summary]:
         """One visitor's drafts, the latest first."""
         query = "SELECT key, coalesce(name, title), found, touched FROM drafts WHERE owner = ?"
-        with transaction(self._file) as database:
+        with self._transaction() as database:
             rows = database.execute(f"{query} ORDER BY touched DESC", (owner,))
             return [Summary(*row) for row in rows]
 
     def delete(self, key: str) -> None:
-        with transaction(self._file, write=True) as database:
+        with self._transaction() as database:
             database.execute("DELETE FROM drafts WHERE key = ?", (key,))
+
+    @contextmanager
+    def _transaction(self) -> Iterator[sqlite3.Connection]:
+        with self._lock, self._explained(), self._database:
+            yield self._database
+
+    @contextmanager
+    def _explained(self) -> Iterator[None]:
+        try:
+            yield
+        except sqlite3.Error as error:
+            raise WarmerError(
+                f"Cannot keep drafts in {self._file}: {error}. "
+                "Check that it is writable and that the disk has room."
+            ) from error
 
 
 def new_key() -> str:

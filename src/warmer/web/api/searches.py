@@ -1,4 +1,4 @@
-"""Searching. Every change is on disk before it is answered."""
+"""Searching. Every change is written down before it is answered."""
 
 from base64 import b64encode
 from dataclasses import dataclass
