@@ -16,6 +16,7 @@ _CALM = 0.075  # With less left than this, an image has little detail, and regre
 _STUBBORN = 0.72  # With more, the noise may be the faintest texture of a clean image.
 # The data's spread, in deviations of their noise. Past the second, the network has seen few such.
 _STRONG, _CLEAR = 3, 15
+_DIM = 10  # With fewer photons a sample, the learned method's lead is small.
 _RIDGED = 0.7  # The least median coherence of an image that is mostly ridges.
 
 
@@ -43,7 +44,12 @@ def shortlist(criterion: Criterion, noise: Noise, count: int) -> list[str]:
     methods = ["learned"]
     if left < _CALM:
         methods += ["diffusion", "warp"]
-    elif dimensions == 3 or spread > _CLEAR or min(twins.fields.shape[2:]) < 16:
+    elif (
+        dimensions == 3
+        or noise.photons < _DIM
+        or spread > _CLEAR
+        or min(twins.fields.shape[2:]) < 16
+    ):
         methods += ["diffusion"]
     yy, xy, xx = Coherence(4.0).structure(twins.fields[: twins.batch], twins.grid)
     if np.median(np.hypot(yy - xx, 2 * xy) / (yy + xx + 1e-20)) > _RIDGED:

@@ -105,7 +105,9 @@ def _mixture(sure: Sure, trials: Sequence[Trial]) -> tuple[Pass, ...]:
     """The best trial, or a mean of the best two: different methods err differently."""
     twins = sure.twins
     passes = [_local_pass(trial, len(twins.grid.spacing)) for trial in trials[:2]]
-    if len(passes) == 1:
+    if len(passes) == 1 or (
+        passes[0] is _LEARNED and trials[1].score - trials[0].score > 0.25 * abs(trials[0].score)
+    ):
         return (passes[0],)
     first, second = (
         last(sure.run(trial.flow, trial.taus[: trial.steps]), twins.fields) for trial in trials[:2]
@@ -113,10 +115,12 @@ def _mixture(sure: Sure, trials: Sequence[Trial]) -> tuple[Pass, ...]:
     # The estimate is noisy, and the learned method is usually best, so others must clearly beat it.
     learned = [isinstance(run.flow, Learned) for run in passes]
     favour = (learned[0] - learned[1]) * (0.08 * abs(trials[0].score) + 0.002 * sure.untouched)
-    shares = (1.0, 0.75, 0.5, *[0.0] * learned[1])
+    shares = (1.0, 0.8, 0.5, *[0.0] * learned[1])
     share = min(shares, key=lambda s: sure.score(s * first + (1 - s) * second) - favour * s)
     return tuple(
-        replace(run, share=s) for run, s in zip(passes, (share, 1 - share), strict=True) if s
+        replace(run, share=s)
+        for run, s in zip(passes, (share, round(1 - share, 2)), strict=True)
+        if s
     )
 
 

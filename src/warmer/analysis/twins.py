@@ -75,6 +75,8 @@ class Twins:
             smoothed = np.nan_to_num(grid.smooth(values.astype(real), _PILOT)) + centre.astype(real)
             kept = clipping.variance_kept(smoothed, noise)
             probes *= np.sqrt(kept * noise.relative_variance(intensity(values) + intensity(centre)))
+            # The noise of a few photons has a long tail, and a filter does best to expect more.
+            kept *= 1 + 0.12 / (1 + noise.photons / 10)
             grid = replace(grid, variance=kept * noise.relative_variance(intensity(smoothed)))
         if grid.known is not None:
             probes *= grid.known

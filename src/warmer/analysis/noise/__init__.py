@@ -76,6 +76,11 @@ class Noise:
         """The slope of variance against intensity: for photon noise, the value of one photon."""
         return self.growth * self.std**2
 
+    @property
+    def photons(self) -> float:
+        """How many photons a sample at ``level`` would hold if they were all its noise."""
+        return (self.std / self.gain) ** 2 if self.gain else math.inf
+
     def relative_variance(self, intensity: Floats) -> Floats:
         """The variance at each intensity, over that at ``level``."""
         variance: Floats = 1 + self.growth * (intensity - self.level)
