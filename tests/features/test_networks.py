@@ -1,6 +1,7 @@
 """The real models, on a few of scikit-image's sample pictures."""
 
 import os
+import sys
 from importlib.util import find_spec
 
 import pytest
@@ -69,8 +70,8 @@ def test_a_model_is_loaded_from_a_folder_and_remembered(photos, cli):
 
 
 def test_a_missing_extra_or_feature_is_named(photos, tmp_path, monkeypatch):
-    monkeypatch.setattr(networks, "find_spec", lambda name: None)
-    with pytest.raises(warmer.WarmerError, match=r"warmer\[deep\]"):
+    monkeypatch.setitem(sys.modules, "torch", None)
+    with pytest.raises(warmer.WarmerError, match=r"\[deep\]"):
         networks.load.__wrapped__(MODELS["dinov2"], "Dinov2Model")
     collection = warmer.index(photos, into=tmp_path, features=["lbp"])
     with pytest.raises(warmer.WarmerError, match=r"--features \+siglip"):

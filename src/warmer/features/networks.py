@@ -3,7 +3,6 @@
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from functools import lru_cache
-from importlib.util import find_spec
 from logging import ERROR
 from typing import Any
 
@@ -12,17 +11,14 @@ from numpy.typing import NDArray
 from PIL import Image
 
 from warmer import progress
-from warmer.errors import WarmerError
+from warmer.errors import WarmerError, import_extra
 from warmer.features.picture import Picture
 
 
 @lru_cache(maxsize=4)
 def load(model: str, loader: str) -> Any:
     """What the class ``loader`` of transformers makes of a name on Hugging Face, or of a folder."""
-    if not all(map(find_spec, ["torch", "transformers"])):
-        raise WarmerError("Neural features need the extra 'deep': pip install 'warmer[deep]'")
-    import torch
-    import transformers
+    torch, transformers = (import_extra(name, "deep") for name in ("torch", "transformers"))
 
     try:
         with _quiet(), progress.task(f"Loading {model}"):
