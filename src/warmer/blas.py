@@ -1,7 +1,7 @@
 """Keeps NumPy's linear algebra on the thread that calls it.
 
-Maps, rankers and probes make thousands of small matrix products. BLAS would spread each over all cores
-and wait for the slowest, which takes ten times longer as soon as anything else is running.
+Maps, rankers and probes make thousands of small matrix products. BLAS would spread each over all
+cores and wait for the slowest, which takes ten times longer as soon as anything else is running.
 """
 
 import threading

@@ -98,7 +98,8 @@ def trace_of(filter: Filter, frames: Sequence[Frame]) -> Trace:
     if not (filter.passes and filter.noise.std and frames):
         return Trace.of("sure", (), [filter.noise.std**2])
     sure, run = Sure(frames, filter.noise), filter.passes[0]
-    return Trace.of("sure", run.taus, [sure.untouched, *sure.scores(run.flow, run.taus)])
+    scores = [max(score, 0.0) for score in sure.scores(run.flow, run.taus)]
+    return Trace.of("sure", run.taus, [sure.untouched, *scores])
 
 
 def _mixture(sure: Sure, trials: Sequence[Trial]) -> tuple[Pass, ...]:
