@@ -66,6 +66,13 @@ class Feedback:
         outside = [outsider.point(space) for outsider in self.outsiders]
         return np.vstack([*outside, space.points[self.rows]])
 
+    @property
+    def impulses(self) -> NDArray[np.float64]:
+        """PicSOM's weights: the wanted examples share +1, and the unwanted ones −1."""
+        wanted, unwanted = self.targets, self.targets == 0
+        impulses: NDArray[np.float64] = wanted / (wanted.sum() or 1)
+        return impulses - unwanted / (unwanted.sum() or 1)
+
     def units(self, space: Space) -> NDArray[np.int32]:
         """The best-matching units, ``(levels, m)``."""
         inside = np.stack([level.units[self.rows] for level in space.levels])

@@ -77,10 +77,8 @@ class MapView:
     def relevance(self, search: Search, *, heed_borders: bool = True) -> Relevance:
         """Spread the marks as the ``som-distance`` ranker does, or without borders as ``som``."""
         feedback, side = search._ranked().feedback, self.level.side
-        wanted, unwanted = feedback.targets, feedback.targets == 0
-        shares = wanted / (wanted.sum() or 1) - unwanted / (unwanted.sum() or 1)
         units = feedback.units(self.space)[self.depth]
-        impulses = np.bincount(units, shares, side**2).astype(np.float64)
+        impulses = np.bincount(units, feedback.impulses, side**2).astype(np.float64)
         field = (diffuse if heed_borders else low_pass)(self.level, impulses)
         field = field / (np.abs(field).max() or 1)
         return Relevance(impulses.reshape(side, side), field.reshape(side, side))

@@ -23,8 +23,7 @@ class MapVotes:
     spread = staticmethod(low_pass)
 
     def __init__(self, spaces: Sequence[Space], feedback: Feedback) -> None:
-        wanted, unwanted = feedback.targets, feedback.targets == 0
-        impulses = wanted / (wanted.sum() or 1) - unwanted / (unwanted.sum() or 1)
+        impulses = feedback.impulses
         self._fields: list[list[tuple[Level, Field]]] = [[] for _ in spaces]
         self.weights = np.zeros(len(spaces))
         for position, space in enumerate(spaces):
