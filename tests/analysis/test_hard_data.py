@@ -55,6 +55,10 @@ def test_masks_and_labels_are_left_alone(levels):
     np.testing.assert_array_equal(denoise(labels).values, labels)
 
 
+def test_a_clean_slope_has_no_noise():
+    assert denoise(3 * COLUMNS + ROWS).noise.std == 0
+
+
 def test_a_quiet_frame_does_not_set_the_noise():
     frames = noisy(np.zeros((3, 64, 64)), 1) * np.reshape([1, 10, 10], (3, 1, 1))
     assert denoise(frames, axes="TYX").noise.std == pytest.approx(10, rel=0.1)

@@ -99,6 +99,8 @@ def _measure(
     covariance = (covariances / relative[:, None, None])[flat].mean(axis=0)
     if line is not None and power:
         covariance *= line[0] / power
+    if power < 1e-12 * low_power[flat].mean():  # All that a clean slope leaves is our own rounding.
+        covariance *= 0
     mixing = abs(blocks.unit) * np.array(_mixing(covariance, _covariances(low).mean(axis=0)))
     return Noise(_rows(mixing), blocks.level, growth and growth / blocks.unit), flat
 
@@ -155,6 +157,7 @@ def _clipped(frames: Sequence[Frame], blocks: Blocks, noise: Noise) -> Noise | N
     if limits == [None, None]:
         return None
     means, ends = blocks.level + blocks.unit * blocks.means, (limits[0], limits[1])
+    most = 2 * noise.std  # Clipping takes less. More is the edges of a drawing, and no noise.
     for _ in range(3):  # How much variance the limits take depends on how much there is.
         kept = clipping.variance_kept(means, replace(noise, growth=0.0, limits=ends))[:, 0]
         if (usable := kept > 0.3).sum() < 32:
@@ -162,7 +165,7 @@ def _clipped(frames: Sequence[Frame], blocks: Blocks, noise: Noise) -> Noise | N
         whole = blocks.subset(usable)
         low, high = (band / np.sqrt(kept[usable, None, None]) for band in _bands(whole))
         noise, _ = _measure(whole, low, high, grows=bool(noise.growth))
-    return replace(noise, limits=ends)
+    return replace(noise, limits=ends) if noise.std < most else None
 
 
 def _rows(matrix: Floats) -> tuple[tuple[float, ...], ...]:

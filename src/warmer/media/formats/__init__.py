@@ -37,7 +37,8 @@ def written_suffix(source: Path) -> str:
     with suppress(OSError, WarmerError):  # Reading it will say what is wrong.
         if (format := _format_of(source)) in (dicom.FORMAT, zarr.FORMAT):
             return ".zarr" if format is zarr.FORMAT else ".nii.gz"
-    return split_name(source)[1]
+    suffix = split_name(source)[1]
+    return ".png" if suffix.lower() == ".gif" else suffix  # A palette cannot hold the new colours.
 
 
 def read_image(path: Path, *, preview: int | None = None) -> Image:
