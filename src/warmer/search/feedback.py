@@ -70,8 +70,8 @@ class Feedback:
     def impulses(self) -> NDArray[np.float64]:
         """PicSOM's weights: the wanted examples share +1, and the unwanted ones −1."""
         wanted, unwanted = self.targets, self.targets == 0
-        impulses: NDArray[np.float64] = wanted / (wanted.sum() or 1)
-        return impulses - unwanted / (unwanted.sum() or 1)
+        shares = wanted / (wanted.sum() or 1) - unwanted / (unwanted.sum() or 1)
+        return np.asarray(shares, np.float64)
 
     def units(self, space: Space) -> NDArray[np.int32]:
         """The best-matching units, ``(levels, m)``."""
