@@ -82,7 +82,7 @@ def denoise(
         raise WarmerError(f"The data are empty: their shape is {array.shape}.")
     _check_range(array)
     layout = Layout(array, Geometry.of(array.shape, axes_of(data, axes), spacing, x))
-    channels = layout.channels()
+    channels = layout.channels
 
     if settings is None:
         _check_dimensions(method, len(layout.dimensions))

@@ -43,10 +43,13 @@ class Denoised(Uncertain):
         return Noise.apart([noise.std for noise in (first, *others)]) if others else first
 
     @cached_property
+    def _layout(self) -> Layout:
+        return Layout(self.data, self.geometry)
+
+    @cached_property
     def traces(self) -> tuple[Trace, ...]:
         """The criterion over time, for each index along the ``C`` axis."""
-        channels = Layout(self.data, self.geometry).channels()
-        known = zip(self._traces, self.settings.channels, channels, strict=True)
+        known = zip(self._traces, self.settings.channels, self._layout.channels, strict=True)
         return tuple(trace or trace_of(filter, frames) for trace, filter, frames in known)
 
     @property
@@ -70,7 +73,7 @@ class Denoised(Uncertain):
 
     @cached_property
     def _std(self) -> Floats:
-        layout, real = Layout(self.data, self.geometry), self.values.dtype.type
+        layout, real = self._layout, self.values.dtype.type
         with progress.task("Finding error bars", self.data.size) as advance:
 
             def make(channel: int, frame: Frame) -> Floats:
@@ -84,7 +87,7 @@ class Denoised(Uncertain):
 
         It is shaped ``(d, *data.shape)``, and the ends of every line stay in place.
         """
-        layout, real = Layout(self.data, self.geometry), self.values.dtype.type
+        layout, real = self._layout, self.values.dtype.type
         warps = [
             next((run for run in channel.passes if isinstance(run.flow, Deformation)), None)
             for channel in self.settings.channels

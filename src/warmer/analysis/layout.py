@@ -31,6 +31,7 @@ class Layout:
         single = [axis for axis in range(3, arranged.ndim) if axis - 3 not in self.dimensions]
         return arranged.squeeze(tuple(single))
 
+    @cached_property
     def channels(self) -> list[list[Frame]]:
         """Each channel's frames, with lengths in samples along the most finely sampled axis."""
         spacing, x = [self.geometry.spacing[axis] for axis in self.dimensions], self.geometry.x
@@ -43,7 +44,7 @@ class Layout:
     def fill(self, target: Floats, make: Callable[[int, Frame], Floats | None]) -> Floats:
         """Write what ``make`` gives for each channel number and frame into ``target``."""
         for number, (frames, outputs) in enumerate(
-            zip(self.channels(), self.pieces(target), strict=True)
+            zip(self.channels, self.pieces(target), strict=True)
         ):
             for frame, output in zip(frames, outputs, strict=True):
                 if frame.count and (values := make(number, frame)) is not None:

@@ -1,6 +1,6 @@
 """For each method, the search for the flow and stopping time that a criterion likes best."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache
 from typing import NamedTuple
@@ -126,11 +126,15 @@ def _diffusion(criterion: Criterion) -> Trial:
     return min(trials.values(), key=lambda trial: trial.score)
 
 
+def _best(flows: Iterable[Flow], criterion: Criterion) -> Trial:
+    trials = parallel.each(lambda flow: Trial.of(flow, criterion), flows)
+    return min(trials, key=lambda trial: trial.score)
+
+
 def _fluid_warp(criterion: Criterion) -> Trial:
     # Along one axis the Lamé constants only rescale time.
     ratios = (0.0,) if len(criterion.twins.grid.spacing) == 1 else (-1.5, 0.0)
-    trials = parallel.each(lambda ratio: Trial.of(FluidWarp(ratio), criterion), ratios)
-    return min(trials, key=lambda trial: trial.score)
+    return _best(map(FluidWarp, ratios), criterion)
 
 
 def ridge_period(twins: Twins) -> float:
@@ -144,9 +148,7 @@ def ridge_period(twins: Twins) -> float:
 def _coherence(criterion: Criterion) -> Trial:
     # Over less than half a period, the ends of a broken ridge would set the direction.
     least = ridge_period(criterion.twins) / 2
-    flows = [flow for flow in _COHERENCES if flow.scale >= least]
-    trials = parallel.each(lambda flow: Trial.of(flow, criterion), flows)
-    return min(trials, key=lambda trial: trial.score)
+    return _best((flow for flow in _COHERENCES if flow.scale >= least), criterion)
 
 
 SEARCHES: dict[str, Callable[[Criterion], Trial]] = {

@@ -13,6 +13,7 @@ from warmer.errors import WarmerError
 from warmer.features.picture import Pixels, load_pixels
 from warmer.search.feedback import Mark
 from warmer.search.search import Search
+from warmer.search.sheet import legible
 
 _COLUMNS = 10
 _MOST_HITS = 100
@@ -100,5 +101,5 @@ def _draw_weights(axes: Axes, weights: dict[str, float]) -> None:
 
 def _short(name: str) -> str:
     """The end of a name, which is where names in a series differ."""
-    name = "".join(char if char.isprintable() else "?" for char in name)
+    name = legible(name)
     return name if len(name) <= _LONGEST_NAME else "…" + name[1 - _LONGEST_NAME :]

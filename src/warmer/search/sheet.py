@@ -53,7 +53,7 @@ def _page(tiles: Sequence[Tile], room: int) -> Image.Image:
     ):
         left, top = _GAP + width * (position % _COLUMNS), _GAP + height * (position // _COLUMNS)
         page.paste(picture, (left, top))
-        name = "".join(char if char.isprintable() else "?" for char in tile.name)
+        name = legible(tile.name)
         while font.getlength(name) > _SIDE:  # Names in a series differ at their ends.
             name = "…" + name[2:]
         pen.text((left, top + _SIDE + 3), name, "black", font)
@@ -66,3 +66,8 @@ def _thumbnail(tile: Tile) -> Image.Image:
         picture = Image.fromarray(load_pixels(tile.file, longest=_SIDE)).convert("RGB")
         return ImageOps.pad(picture, (_SIDE, _SIDE), color="#eee")
     return Image.new("RGB", (_SIDE, _SIDE), "#eee")
+
+
+def legible(name: str) -> str:
+    """A name with a question mark for each character that cannot be drawn."""
+    return "".join(char if char.isprintable() else "?" for char in name)

@@ -44,15 +44,13 @@ def estimate_noise(frames: Sequence[Frame], deviation: float | None = None) -> N
     if not blocks.sparse:
         roughness = np.square(_bands(blocks)[1]).mean(axis=(1, 2))
         blocks = blocks.subset(~spikes(blocks.brightness, roughness))
-    noise, flat = _measure(blocks, *_bands(blocks))
+    low, high = _bands(blocks)
+    noise, flat = _measure(blocks, low, high)
     if len(blocks.shape) == 1:
         # A signal that bends fast reaches further up the orders, and then the highest are weaker.
         for first in 5, 7:
             band = blocks.band(np.arange(blocks.shape[0]) >= first)
-            if (
-                band.size
-                and (higher := _measure(blocks, _bands(blocks)[0], band)[0]).std < 0.7 * noise.std
-            ):
+            if band.size and (higher := _measure(blocks, low, band)[0]).std < 0.7 * noise.std:
                 noise = higher
         return _clipped(frames, blocks, noise) or noise
 
@@ -71,7 +69,7 @@ def estimate_noise(frames: Sequence[Frame], deviation: float | None = None) -> N
         if (processed := _processed(wide, found)).std < 35 * noise.std:
             return processed
     if tilt > _TEXTURE and not blocks.sparse:  # What seems to grow with intensity is texture too.
-        noise, _ = _measure(blocks, *_bands(blocks), grows=False)
+        noise, _ = _measure(blocks, low, high, grows=False)
     return _clipped(frames, blocks, noise) or noise
 
 
