@@ -29,6 +29,7 @@ class _View:
     after: NDArray[Any]
     std: NDArray[Any] | None
     deformation: list[NDArray[Any]]
+    method: str | None
     trace: Trace
 
 
@@ -67,13 +68,14 @@ def _views(result: Denoised, layout: Layout) -> Iterator[_View]:
             frame: NDArray[Any] = frames[len(frames) // 2]
             return frame[:, frame.shape[1] // 2] if frame.ndim == 4 else frame
 
-        warped = any("warp" in run.method for run in filter.passes[:1])
-        moves = result.deformation if warped else None
+        method = next((run.method for run in filter.passes), None)
+        moves = result.deformation if method in ("warp", "fluid-warp") else None
         yield _View(
             middle(result.data),
             middle(result.values),
             None if std is None else middle(std),
             [] if moves is None else [middle(move)[0] for move in moves[-2:]],
+            method,
             result.traces[channel],
         )
 
@@ -138,7 +140,12 @@ def _draw_image(row: SubFigure, view: _View, aspect: float) -> None:
         std = _picture(view.std)[thinning]
         most = float(np.percentile(np.nan_to_num(std), 99.5))
         show(spare.pop(0), std, f"Error bar (0 to {most:.3g})", 0, most)
-    if view.deformation:
+    if view.method == "warp":  # Its lines move each on their own, so their grid is a tangle.
+        moves = enumerate(view.deformation)
+        gaps = 1 + np.maximum(*(np.diff(move, axis=axis, append=np.nan) for axis, move in moves))
+        logs = np.log10(np.nan_to_num(gaps, nan=0).clip(1e-2))[..., None]
+        show(spare.pop(0), logs[thinning], "Deformed grid: its gaps", -2, 2)
+    elif view.deformation:
         _draw_grid(spare.pop(0), view.deformation, aspect)
     for panel in spare:
         panel.set_axis_off()
