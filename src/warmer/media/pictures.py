@@ -1,6 +1,7 @@
 """Any image as a person would see it: one upright 8-bit picture, for features and thumbnails."""
 
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 import numpy as np
@@ -12,7 +13,7 @@ from warmer.errors import WarmerError
 from warmer.media.formats import SUFFIXES, read_image
 from warmer.media.image import Image
 
-__all__ = ["SUFFIXES", "as_picture", "read_picture"]
+__all__ = ["SUFFIXES", "as_picture", "decode_picture", "read_picture"]
 
 
 def read_picture(source: Path, *, longest: int | None = None) -> NDArray[np.uint8]:
@@ -25,6 +26,17 @@ def read_picture(source: Path, *, longest: int | None = None) -> NDArray[np.uint
     if not {"X", "Y"} <= set(image.axes):
         raise WarmerError(f"Cannot read {source}: shape {image.values.shape} is not a picture's.")
     return _picture(image.measured().shown(), longest)
+
+
+def decode_picture(data: bytes, *, longest: int | None = None) -> NDArray[np.uint8]:
+    """What :func:`read_picture` gives for a file, from the bytes of one."""
+    with TemporaryDirectory(prefix="warmer-") as folder:  # Private, as mail is.
+        file = Path(folder, "picture")
+        file.write_bytes(data)
+        try:
+            return read_picture(file, longest=longest)
+        except WarmerError as error:
+            raise WarmerError(str(error).replace(str(file), "the picture")) from error
 
 
 def as_picture(array: ArrayLike, *, longest: int | None = None) -> NDArray[np.uint8]:
