@@ -3,6 +3,7 @@ from pathlib import Path
 
 import pytest
 from click.testing import CliRunner
+from loopback import Cluster
 
 from warmer.cli import main
 
@@ -26,3 +27,10 @@ def cli(tmp_path, monkeypatch):
         return result
 
     return run
+
+
+@pytest.fixture(scope="session")
+def cluster(tmp_path_factory):
+    """A real Dask scheduler with two one-thread workers, each a process, on loopback."""
+    with Cluster(tmp_path_factory.mktemp("cluster"), workers=2) as running:
+        yield running

@@ -74,14 +74,19 @@ def split(function: Callable[[int, int], Result], count: int, *, grain: int = 1)
     shares = min(threads, most)
     own, *others = pairwise(count * share // shares for share in range(shares + 1))
     futures = [_pool(threads).submit(function, *span) for span in others]
-    _thread.in_pool = True  # This thread takes a share too, which saves waking one and waiting.
-    try:
-        first = function(*own)
-    finally:
-        _thread.in_pool = False
+    first = alone(function, *own)  # This thread takes a share too, which saves waking one.
     # A share that a busy pool has not started is done sooner here.
     rest = zip(futures, others, strict=True)
     return [first, *(function(*span) if job.cancel() else job.result() for job, span in rest)]
+
+
+def alone(function: Callable[..., Result], *arguments: object) -> Result:
+    """Call a function that must keep to this thread, since others fill the remaining cores."""
+    before, _thread.in_pool = getattr(_thread, "in_pool", False), True
+    try:
+        return function(*arguments)
+    finally:
+        _thread.in_pool = before
 
 
 @cache

@@ -17,6 +17,9 @@ PATH = click.Path(path_type=Path, readable=False)
 plot_option = click.option("--plot", type=PATH, metavar="FILE", help="Draw the result to FILE.")
 json_option = click.option("--json", "as_json", is_flag=True, help="Print the result as JSON.")
 force_option = click.option("--force", is_flag=True, help="Replace outputs that exist already.")
+scheduler_option = click.option(
+    "--scheduler", metavar="ADDRESS", help="Spread the work over the Dask cluster at ADDRESS."
+)
 
 
 class Commands(click.Group):
