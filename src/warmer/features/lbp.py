@@ -10,7 +10,7 @@ from warmer.jit import kernel
 # ascending order. All others share the last.
 _PATTERNS = np.arange(256, dtype=np.uint8)
 _UNIFORM = np.bitwise_count(_PATTERNS ^ (_PATTERNS << 1 | _PATTERNS >> 7)) <= 2
-_BINS = np.where(_UNIFORM, np.cumsum(_UNIFORM) - 1, 58)
+BINS = np.where(_UNIFORM, np.cumsum(_UNIFORM) - 1, 58)
 
 
 def descriptor(picture: Picture) -> NDArray[np.float64]:
@@ -46,4 +46,4 @@ def _count_patterns(grey: Pixels, where: Mask, counts: NDArray[np.int64]) -> Non
                 | (row[x] >= centre) << 7
             )
         for x in range(len(patterns)):
-            counts[_BINS[patterns[x]]] += where[y, x + 1]
+            counts[BINS[patterns[x]]] += where[y, x + 1]

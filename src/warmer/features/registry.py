@@ -43,12 +43,14 @@ CLASSIC = (
 )
 OF_MASKS = ("shape", "contour_cooccurrence", "extent")
 """The features that describe a mask. They join a collection when it gets masks."""
+FACES = ("face_pixels", "face_hog", "face_lbp")
+"""The features for pictures that are cropped to one face."""
 MODELS = {"dinov2": "facebook/dinov2-small", "siglip": "google/siglip-base-patch16-224"}
 """The features that are networks, each with its usual model."""
-GROUPS = {"classic": CLASSIC}
+GROUPS = {"classic": CLASSIC, "faces": FACES}
 # Each feature's module, and the version of its vectors. Raise the version when they change, and
 # collections compute them again.
-VERSIONS = dict.fromkeys([*CLASSIC, *OF_MASKS, *MODELS], 1)
+VERSIONS = dict.fromkeys([*CLASSIC, *OF_MASKS, *FACES, *MODELS], 1)
 # How much a feature counts before there are marks, where that is not 1. The three histograms say
 # much the same, and of a grey picture only how bright it is, so they share one vote.
 PRIORS = {
