@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 if TYPE_CHECKING:
-    from warmer.features.region import Region
+    from warmer.features.cutout import Region
 
 Pixels = NDArray[np.uint8]
 Mask = NDArray[np.bool_]
@@ -65,7 +65,7 @@ class Picture:
         """
         region = None
         if mask is not None and mask.any():
-            from warmer.features.region import cut
+            from warmer.features.cutout import cut
 
             pixels, region = cut(pixels, mask, longest)
         elif longest is not None and max(pixels.shape[:2]) > longest:

@@ -1,0 +1,1 @@
+"""Nested segments: ``scales`` diffuses, ``merging`` joins neighbours, and ``find`` is the call."""
