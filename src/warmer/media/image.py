@@ -1,6 +1,7 @@
 """An image in memory, with what its file said about it."""
 
-from collections.abc import Callable, Mapping
+import math
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
@@ -8,10 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from warmer.errors import WarmerError
-
-MAX_SAMPLES = 2**32
-"""The most samples (pixels × slices × channels) that a file may hold."""
+from warmer import limits
 
 
 @dataclass(frozen=True, eq=False)
@@ -108,8 +106,8 @@ class Image:
         if dtype.kind == "b":
             values = values >= 0.5
         elif dtype.kind in "iu":
-            limits = np.iinfo(dtype)
-            values = np.rint(values).clip(limits.min, self.maximum or limits.max)
+            storable = np.iinfo(dtype)
+            values = np.rint(values).clip(storable.min, self.maximum or storable.max)
         return replace(self, values=values.astype(dtype))
 
     def as_float(self, real: type[np.floating]) -> "Image":
@@ -150,6 +148,28 @@ class Image:
 
 
 @dataclass(frozen=True)
+class Extent:
+    """The size of an image as it is shown. ``planes`` counts slices and channels, not colours."""
+
+    width: int
+    height: int
+    planes: int = 1
+
+    @classmethod
+    def of(cls, shape: Sequence[int], axes: str, orientation: int = 1) -> "Extent":
+        """That of stored samples, which an EXIF ``orientation`` may turn."""
+        sides = dict(zip(axes, shape, strict=True))
+        width, height = (sides.get(axis, 1) for axis in ("YX" if 5 <= orientation <= 8 else "XY"))
+        colours = min(sides.get("S", 1), 4)
+        return cls(width, height, math.prod(shape) // max(width * height * colours, 1))
+
+    @property
+    def pixels(self) -> int:
+        """Over all planes."""
+        return self.width * self.height * self.planes
+
+
+@dataclass(frozen=True)
 class Format:
     """A family of image files.
 
@@ -157,17 +177,20 @@ class Format:
         suffixes: Its lower-case extensions, which choose it for writing.
         recognises: Takes a path and its first bytes, and chooses the format for reading.
         read: Takes a path and, if only a preview is wanted, the least length of its longer side.
-        write: Takes a path and an image that ``lacks`` has passed.
+            A preview need hold only the slices that :func:`shown_part` names.
+        write: Takes a path and an image that ``lacks`` has passed. ``None`` if it refuses all.
         lacks: Takes an extension and an image, and names what such a file could not hold of it.
         scales: Whether it stores a ``scaling``. Other formats get measured values.
+        measure: Takes a path, and reads only its header.
     """
 
     suffixes: tuple[str, ...]
     recognises: Callable[[Path, bytes], bool]
     read: Callable[[Path, int | None], Image]
-    write: Callable[[Path, Image], None]
+    write: Callable[[Path, Image], None] | None
     lacks: Callable[[str, Image], str | None] = lambda suffix, image: None
     scales: bool = False
+    measure: Callable[[Path], Extent] | None = None
 
 
 def starting(*signatures: bytes) -> Callable[[Path, bytes], bool]:
@@ -185,7 +208,16 @@ def lacks_as_picture(image: Image, *, bits: int, alpha: bool) -> str | None:
     return "transparency" if image.alpha is not None and not alpha else None
 
 
-def check_size(samples: int) -> None:
-    """Refuse a file from its header, before its samples are decoded."""
-    if samples > MAX_SAMPLES:
-        raise WarmerError(f"it holds {samples:,} samples, past the limit of {MAX_SAMPLES:,}")
+def shown_part(shape: Sequence[int], axes: str) -> tuple[slice, ...]:
+    """What a picture shows of a stack: the middle slice, in its colours or first three channels."""
+    kept = {"Y": slice(None), "X": slice(None), "S": slice(None)}
+    if "S" not in axes:
+        kept["C"] = slice(3)
+    return tuple(kept.get(a, slice(n // 2, n // 2 + 1)) for a, n in zip(axes, shape, strict=True))
+
+
+def check_size(samples: int, *, pixels: int = 0) -> None:
+    """Refuse a file from its header, before it is decoded. ``pixels`` are those of one slice."""
+    remedy = "Split it, or save it as Zarr or a tiled TIFF, which are denoised block by block"
+    limits.check(pixels, limits.PIXELS, "pixels", remedy)
+    limits.check(samples, limits.SAMPLES, "samples", remedy)

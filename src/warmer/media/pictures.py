@@ -10,10 +10,14 @@ from numpy.typing import ArrayLike, NDArray
 
 from warmer.axes import default_axes
 from warmer.errors import WarmerError
-from warmer.media.formats import SUFFIXES, read_image
-from warmer.media.image import Image
+from warmer.media import formats
+from warmer.media.display import Display
+from warmer.media.image import Image, shown_part
 
-__all__ = ["SUFFIXES", "as_picture", "decode_picture", "read_picture"]
+SUFFIXES = formats.ALL_SUFFIXES - {".zarr"}
+"""The lower-case endings of files that hold a picture. One of them is ``.nii.gz``."""
+
+_BAND = 2**20  # Pixels at a time, so that a large picture needs no copies in floats.
 
 
 def read_picture(source: Path, *, longest: int | None = None) -> NDArray[np.uint8]:
@@ -22,10 +26,16 @@ def read_picture(source: Path, *, longest: int | None = None) -> NDArray[np.uint
     A stack shows its middle slice, up to three channels show as colours, and what is transparent
     shows as white.
     """
-    image = read_image(source, preview=longest or 2**31)
+    image = formats.read_image(source, preview=longest or 2**31)
     if not {"X", "Y"} <= set(image.axes):
         raise WarmerError(f"Cannot read {source}: shape {image.values.shape} is not a picture's.")
-    return _picture(image.measured().shown(), longest)
+    return _picture(image, longest)
+
+
+def picture_size(source: Path) -> tuple[int, int]:
+    """The width and height of :func:`read_picture`'s result at full size, from the header."""
+    extent = formats.measure(source)
+    return extent.width, extent.height
 
 
 def decode_picture(data: bytes, *, longest: int | None = None) -> NDArray[np.uint8]:
@@ -55,12 +65,17 @@ def as_picture(array: ArrayLike, *, longest: int | None = None) -> NDArray[np.ui
 
 
 def _picture(image: Image, longest: int | None) -> NDArray[np.uint8]:
-    picture = _eight_bit(_plane(image.values, image.axes), image.maximum)
-    if image.alpha is not None:
-        alpha = _plane(image.alpha, image.axes.replace("S", ""))
-        opacity = np.atleast_3d(alpha / (1 if alpha.dtype.kind == "f" else max(alpha.max(), 1)))
-        blend = 255 - opacity.clip(0, 1) * (255 - np.atleast_3d(picture))
-        picture = np.rint(blend).astype(np.uint8).reshape(picture.shape)
+    values = _plane(image.values, image.axes)
+    alpha = None if image.alpha is None else _plane(image.alpha, image.axes.replace("S", ""))
+    opaque = 1 if alpha is None or alpha.dtype.kind == "f" else max(alpha.max(), 1)
+    display = Display.of(values, image.maximum, image.nodata)
+    inverted = image.inverted != (image.scaling[0] < 0)
+    picture = values
+    if alpha is not None or inverted or not display.is_plain:
+        picture, step = np.empty(values.shape, np.uint8), _BAND // values.shape[1] + 1
+        for rows in (slice(top, top + step) for top in range(0, len(values), step)):
+            band = ~display(values[rows]) if inverted else display(values[rows])
+            picture[rows] = band if alpha is None else _on_white(band, alpha[rows] / opaque)
     if longest is not None and max(picture.shape[:2]) > longest:
         reduced = PIL.Image.fromarray(picture)
         reduced.thumbnail((longest, longest))
@@ -68,40 +83,18 @@ def _picture(image: Image, longest: int | None) -> NDArray[np.uint8]:
     return np.array(picture, order="C")
 
 
+def _on_white(picture: NDArray[np.uint8], opacity: NDArray[Any]) -> NDArray[Any]:
+    blend = 255 - np.atleast_3d(np.nan_to_num(opacity).clip(0, 1)) * np.atleast_3d(~picture)
+    return np.asarray(np.rint(blend).reshape(picture.shape))
+
+
 def _plane(values: NDArray[Any], axes: str) -> NDArray[Any]:
     """One ``(H, W)`` or ``(H, W, 3)`` view of data with any axes."""
-    shown = "YX" + ("S" if "S" in axes else "C" if "C" in axes else "")
-    middle = (
-        slice(None) if a in shown else n // 2 for a, n in zip(axes, values.shape, strict=True)
-    )
-    left = [axis for axis in axes if axis in shown]
-    plane = values[tuple(middle)].transpose([left.index(axis) for axis in shown])
+    shown = [axes.index(axis) for axis in "YX" + ("S" if "S" in axes else "C" * ("C" in axes))]
+    plane = np.moveaxis(values[shown_part(values.shape, axes)], shown, range(len(shown)))
+    plane = plane.reshape(plane.shape[: len(shown)])
     if plane.shape[2:] == (1,):
         return plane[..., 0]
     if plane.shape[2:] == (2,):  # Magenta and green, which every eye can tell apart.
         return plane[..., [0, 1, 0]]
     return plane[..., :3] if plane.ndim == 3 else plane
-
-
-def _eight_bit(values: NDArray[Any], maximum: int | None) -> NDArray[np.uint8]:
-    """Use a customary range that the values fill well, or else stretch them.
-
-    A customary range makes an 8-bit picture look the same however it was stored. Stretching keeps
-    a dim 16-bit exposure from turning black.
-    """
-    if values.dtype == np.uint8 and maximum in (None, 255):
-        return values
-    values = values.astype(np.result_type(values, np.float32))
-    known = values[np.isfinite(values)]
-    if known.size == 0:
-        return np.zeros(values.shape, np.uint8)
-    least, most = known.min(), known.max()
-    low, high = np.percentile(known[:: 1 + known.size // 2**18], [0.05, 99.95])
-    if low == high:
-        low, high = least, most
-    top = next((top for top in (1, 255, maximum or 65535) if least >= 0 and most <= top), None)
-    if top is not None and (high - low >= top / 4 or low == high):
-        low, high = 0, top
-    scaled = (np.nan_to_num(values, nan=low).clip(low, high) - low) * (255 / ((high - low) or 1))
-    eight_bit: NDArray[np.uint8] = np.rint(scaled).astype(np.uint8)
-    return eight_bit

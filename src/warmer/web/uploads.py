@@ -1,26 +1,21 @@
 """Taking in a file that is sent as a request's body."""
 
-import math
 import re
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from http import HTTPStatus
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-import numpy as np
-import PIL.Image
-import tifffile
 from starlette.requests import ClientDisconnect, Request
 
+from warmer import limits
 from warmer.errors import WarmerError
-from warmer.media import tables
+from warmer.media import formats, tables
 from warmer.web.refusals import Refusal
 
-MAX_BYTES = 256 * 2**20
-MAX_PIXELS = 64_000_000
-"""Over all slices and channels. The colours of one pixel count once."""
+MAX_BYTES, MAX_PIXELS = limits.UPLOAD_BYTES, limits.UPLOAD_PIXELS
 
 
 @dataclass(frozen=True)
@@ -54,7 +49,11 @@ class Upload:
 
     def check_pixels(self) -> None:
         """Refuse too large an image from its header, before it is decoded."""
-        if _pixels(self.path) > MAX_PIXELS:
+        try:
+            pixels = formats.measure(self.path).pixels
+        except WarmerError:  # A table or a damaged file, whose reader says what is wrong.
+            return
+        if pixels > MAX_PIXELS:
             raise Refusal(
                 HTTPStatus(413),
                 f"{self.name} has more than the {MAX_PIXELS // 10**6} million pixels that the app "
@@ -68,19 +67,3 @@ class Upload:
             yield
         except WarmerError as error:
             raise WarmerError(str(error).replace(str(self.path), self.name)) from error
-
-
-def _pixels(path: Path) -> float:
-    """0 for a table or a damaged file, whose reader has its own limits and says what is wrong."""
-    with suppress(Exception), tifffile.TiffFile(path) as tiff:
-        return sum(series.size / min(series.keyframe.samplesperpixel, 4) for series in tiff.series)
-    with suppress(Exception):
-        shape = np.load(path, mmap_mode="r").shape
-        return math.prod(shape[:2] if shape[2:] in ((3,), (4,)) else shape)
-    try:
-        with PIL.Image.open(path, formats=["PNG", "JPEG", "BMP", "WEBP", "GIF", "PPM"]) as picture:
-            return picture.width * picture.height
-    except PIL.Image.DecompressionBombError:
-        return math.inf
-    except Exception:
-        return 0

@@ -1,21 +1,24 @@
 """Reads and writes image files. Each module here adds one :class:`Format`."""
 
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 from warmer.errors import WarmerError
-from warmer.media.formats import dicom, netpbm, nifti, npy, pillow, tiff, zarr
-from warmer.media.image import Format, Image
+from warmer.media.formats import dicom, heic, netpbm, nifti, npy, pillow, tiff, zarr
+from warmer.media.image import Extent, Format, Image
+from warmer.media.input import first_bytes, unreadable
 from warmer.media.output import whole_file
 
 _PICTURES = (pillow.FORMAT, tiff.FORMAT, netpbm.FORMAT, npy.FORMAT)
 # DICOM leaves its first bytes free for a TIFF header, so it is asked first.
-_FORMATS = (zarr.FORMAT, dicom.FORMAT, nifti.FORMAT, *_PICTURES)
+_FORMATS = (zarr.FORMAT, dicom.FORMAT, nifti.FORMAT, heic.FORMAT, *_PICTURES)
 _BY_SUFFIX = {suffix: format for format in _FORMATS for suffix in format.suffixes}
 
 SUFFIXES = frozenset(suffix for format in _PICTURES for suffix in format.suffixes)
 """The lower-case extensions of image files that need no extra."""
 ALL_SUFFIXES = frozenset(_BY_SUFFIX)
+_NAMES = "PNG, JPEG, TIFF, BMP, WebP, GIF, HEIC, PGM, NPY, NIfTI or DICOM"
 
 
 def split_name(path: Path) -> tuple[str, str]:
@@ -33,12 +36,26 @@ def is_image(path: Path) -> bool:
 
 
 def written_suffix(source: Path) -> str:
-    """The extension that a filtered copy of an image gets unless told otherwise."""
-    with suppress(OSError, WarmerError):  # Reading it will say what is wrong.
-        if (format := _format_of(source)) in (dicom.FORMAT, zarr.FORMAT):
-            return ".zarr" if format is zarr.FORMAT else ".nii.gz"
+    """The extension of a filtered copy: the source's own, if that suits what the file holds."""
     suffix = split_name(source)[1]
-    return ".png" if suffix.lower() == ".gif" else suffix  # A palette cannot hold the new colours.
+    try:
+        format = _format_of(source)
+    except (OSError, WarmerError):  # Reading it will say what is wrong.
+        return suffix
+    fitting = {dicom.FORMAT: (".nii.gz",), heic.FORMAT: (".png",)}.get(format, format.suffixes)
+    if format is pillow.FORMAT:
+        fitting = pillow.written_suffixes(source)
+    return suffix if suffix.lower() in fitting else fitting[0]
+
+
+def measure(path: Path) -> Extent:
+    """An image's size, from its header where the format has one."""
+    with _reading(path):
+        format = _format_of(path)
+        if format.measure:
+            return format.measure(path)
+        image = format.read(path, None)
+        return Extent.of(image.values.shape, image.axes)
 
 
 def read_image(path: Path, *, preview: int | None = None) -> Image:
@@ -47,11 +64,8 @@ def read_image(path: Path, *, preview: int | None = None) -> Image:
     With ``preview``, the first of several pictures will do, and so will a smaller one whose longer
     side has at least that many pixels.
     """
-    try:
+    with _reading(path):
         image = _format_of(path).read(path, preview)
-    except Exception as error:  # Decoders meet damaged files with every kind of exception.
-        reason = getattr(error, "strerror", None) or str(error) or type(error).__name__
-        raise WarmerError(f"Cannot read {path}: {reason.rstrip('.')}.") from error
     if image.values.size == 0 or image.values.dtype.kind not in "biuf":
         found = f"{image.values.dtype} values" if image.values.size else "no values"
         raise WarmerError(f"Cannot read {path}: it holds {found}, and real numbers are needed.")
@@ -66,6 +80,7 @@ def check_writable(path: Path, image: Image) -> None:
 def write_image(path: Path, image: Image) -> None:
     """Write an image, whole or not at all, in the format that the extension names."""
     format, image = _prepared(path, image)
+    assert format.write is not None
     with whole_file(path) as draft:
         format.write(draft, image)
 
@@ -73,7 +88,7 @@ def write_image(path: Path, image: Image) -> None:
 def _prepared(path: Path, image: Image) -> tuple[Format, Image]:
     suffix = split_name(path)[1].lower()
     if suffix not in _BY_SUFFIX:
-        known = ", ".join(sorted(ALL_SUFFIXES - set(dicom.FORMAT.suffixes)))
+        known = ", ".join(sorted(known for known, format in _BY_SUFFIX.items() if format.write))
         raise WarmerError(
             f"Cannot write {path}: there is no image format {suffix!r}. "
             f"End a folder's name with /, or a file's with one of: {known}."
@@ -85,14 +100,19 @@ def _prepared(path: Path, image: Image) -> tuple[Format, Image]:
     return format, image
 
 
+@contextmanager
+def _reading(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except Exception as error:  # Decoders meet damaged files with every kind of exception.
+        raise unreadable(path, error) from error
+
+
 def _format_of(path: Path) -> Format:
-    start = b""
-    if not path.is_dir():
-        with path.open("rb") as file:
-            start = file.read(352)
+    start = b"" if path.is_dir() else first_bytes(path, 1024)
     for format in _FORMATS:
         if format.recognises(path, start):
             return format
-    if not start:
-        raise WarmerError("it is a folder" if path.is_dir() else "the file is empty")
-    raise WarmerError("it is not a PNG, JPEG, TIFF, BMP, WebP, GIF, PGM, NPY, NIfTI or DICOM file")
+    if path.is_dir():
+        raise WarmerError("it is a folder. Give an image file, a Zarr store or a DICOM series")
+    raise WarmerError(f"it is not a {_NAMES} file. Save it as one")

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from warmer.errors import WarmerError, import_extra
-from warmer.media.image import Format, Image, check_size
+from warmer.media.image import Extent, Format, Image, check_size
 
 _PATIENT_TO_RAS = np.diag([-1.0, -1.0, 1.0, 1.0])
 
@@ -57,26 +57,62 @@ def _recognises(path: Path, start: bytes) -> bool:
     return start[128:132] == b"DICM"
 
 
-def _read(path: Path, preview: int | None) -> Image:
+def _datasets(path: Path) -> list[Any]:
+    """The headers of the files that hold images. Reports and the like are passed over."""
     pydicom = import_extra("pydicom", "volumes")
-    files = _members(path) if path.is_dir() else [path]
-    datasets = [d for d in (pydicom.dcmread(f, defer_size=4096) for f in files) if "Rows" in d]
+    datasets = []
+    for file in _members(path) if path.is_dir() else [path]:
+        dataset = pydicom.dcmread(file, defer_size=4096)
+        kind = dataset.file_meta.get("MediaStorageSOPClassUID")
+        if any(f"{form}PixelData" in dataset for form in ("", "Float", "DoubleFloat")):
+            if _frames(dataset) > file.stat().st_size:
+                raise EOFError(f"{file.name} is too small for {_frames(dataset):,} frames")
+            datasets.append(dataset)
+        elif not dataset or "Image Storage" in getattr(kind, "name", ""):
+            raise EOFError(f"{file.name} ends before its pixels")
+    return datasets
+
+
+def _frames(dataset: Any) -> int:
+    return int(dataset.get("NumberOfFrames") or 1)
+
+
+def _measure(path: Path) -> Extent:
+    datasets = _datasets(path)
+    width, height = (
+        max((d[side].value for d in datasets), default=0) for side in ("Columns", "Rows")
+    )
+    return Extent(width, height, sum(map(_frames, datasets)))
+
+
+def _read(path: Path, preview: int | None) -> Image:
+    pydicom, datasets = import_extra("pydicom", "volumes"), _datasets(path)
     series = {d.get("SeriesInstanceUID"): d.get("SeriesDescription") or "unnamed" for d in datasets}
-    if len(series) != 1:
-        names = f" ({', '.join(map(str, series.values()))})" * bool(series)
+    if not series:
+        raise WarmerError("it holds DICOM records, but no image")
+    if len(series) > 1:
+        names = ", ".join(map(str, series.values()))
         raise WarmerError(
-            f"it holds {len(series)} series of images{names}. Give each its own folder"
+            f"it holds {len(series)} series of images ({names}). Give each its own folder"
         )
     datasets.sort(key=lambda dataset: int(dataset.get("InstanceNumber") or 0))
-    slices = [_Slice(d, n) for d in datasets for n in range(int(d.get("NumberOfFrames") or 1))]
+    one_frame = preview is not None and len(datasets) == 1
+    pixels, count = datasets[0].Rows * datasets[0].Columns, sum(map(_frames, datasets))
+    check_size(pixels * (1 if one_frame else count), pixels=pixels)
+    if one_frame:
+        slices = [_Slice(datasets[0], count // 2)]
+    else:
+        slices = [_Slice(d, n) for d in datasets for n in range(_frames(d))]
     first = slices[0]
-    check_size(len(slices) * first.get("Rows") * first.get("Columns"))
     order, affine = _arrange(slices)
 
     frames = (first.get("Rows"), first.get("Columns"), *[3] * (first.get("SamplesPerPixel") == 3))
     if any((d.Rows, d.Columns) != frames[:2] for d in datasets):
         raise WarmerError("its images differ in size. Give each size its own folder")
-    samples = np.concatenate([d.pixel_array.reshape(-1, *frames) for d in datasets])
+    # A dataset's own ``pixel_array`` would keep two more copies of the samples.
+    index = first.number if one_frame else None
+    decoded = (pydicom.pixels.pixel_array(d.filename, index=index) for d in datasets)
+    samples = np.concatenate([part.reshape(-1, *frames) for part in decoded])
     if first.get("PhotometricInterpretation") == "PALETTE COLOR":
         samples = pydicom.pixels.apply_color_lut(samples, first.dataset)
     scalings = [
@@ -136,14 +172,10 @@ def _arrange(slices: list[_Slice]) -> tuple[NDArray[np.intp], NDArray[np.float64
     return order, _PATIENT_TO_RAS @ affine
 
 
-def _write(path: Path, image: Image) -> None:
-    raise AssertionError("_lacks refuses every image")
-
-
 def _lacks(suffix: str, image: Image) -> str:
     return (
         "a result, which could pass for the scanner's own record; NIfTI (.nii) keeps its geometry"
     )
 
 
-FORMAT = Format((".dcm",), _recognises, _read, _write, _lacks)
+FORMAT = Format((".dcm", ".dicom", ".ima"), _recognises, _read, None, _lacks, measure=_measure)

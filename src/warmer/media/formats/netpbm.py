@@ -7,18 +7,23 @@ import netpbmfile
 import numpy as np
 
 from warmer.errors import WarmerError
-from warmer.media.image import Format, Image, check_size, lacks_as_picture, starting
+from warmer.media.image import Extent, Format, Image, check_size, lacks_as_picture, starting
 
 
 def _read(path: Path, preview: int | None) -> Image:
     with netpbmfile.NetpbmFile(path) as file:
-        check_size(file.width * file.height * file.depth)
+        check_size(file.width * file.height * file.depth, pixels=file.width * file.height)
         samples = file.asarray()
     if file.frames > 1 and preview is None:
         raise WarmerError(f"it holds {file.frames} pictures. Save them as a TIFF stack")
     axes = "YXS" if file.depth > 1 else "YX"
     image = Image.from_samples(samples[0] if file.frames > 1 else samples, axes, has_alpha=False)
     return replace(image, maximum=file.maxval)
+
+
+def _measure(path: Path) -> Extent:
+    with netpbmfile.NetpbmFile(path) as file:
+        return Extent(file.width, file.height)
 
 
 def _write(path: Path, image: Image) -> None:
@@ -34,5 +39,10 @@ def _lacks(suffix: str, image: Image) -> str | None:
 
 
 FORMAT = Format(
-    (".pgm", ".ppm", ".pnm"), starting(b"P2", b"P3", b"P5", b"P6"), _read, _write, _lacks
+    (".pgm", ".ppm", ".pnm"),
+    starting(b"P2", b"P3", b"P5", b"P6"),
+    _read,
+    _write,
+    _lacks,
+    measure=_measure,
 )

@@ -1,37 +1,103 @@
 """PNG, JPEG, BMP, WebP and GIF, through Pillow."""
 
 import struct
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import PIL.Image
-from PIL import ExifTags, PngImagePlugin
+from PIL import (
+    BmpImagePlugin,
+    ExifTags,
+    GifImagePlugin,
+    JpegImagePlugin,
+    PngImagePlugin,
+    WebPImagePlugin,
+)
+from PIL.ImageFile import ImageFile
 
 from warmer.errors import WarmerError
-from warmer.media.image import Format, Image, lacks_as_picture, starting
+from warmer.media.image import Extent, Format, Image, check_size, lacks_as_picture
+from warmer.media.input import first_bytes
 
+# By signature: the reader, and the extensions of a filtered copy. A palette could not hold one.
+_KINDS: dict[bytes, tuple[type[ImageFile], tuple[str, ...]]] = {
+    b"\x89PNG": (PngImagePlugin.PngImageFile, (".png",)),
+    b"\xff\xd8": (JpegImagePlugin.JpegImageFile, (".jpg", ".jpeg", ".jpe", ".jfif")),
+    b"BM": (BmpImagePlugin.BmpImageFile, (".bmp",)),
+    b"RIFF": (WebPImagePlugin.WebPImageFile, (".webp",)),
+    b"GIF8": (GifImagePlugin.GifImageFile, (".png",)),
+}
 # A denoised picture should gain as little compression noise as its format allows.
 _SAVING: dict[str, dict[str, Any]] = {
     ".png": {"format": "PNG", "compress_level": 3},
-    ".jpg": {"format": "JPEG", "quality": 97, "subsampling": 0},
-    ".jpeg": {"format": "JPEG", "quality": 97, "subsampling": 0},
+    **{
+        suffix: {"format": "JPEG", "quality": 97, "subsampling": 0}
+        for suffix in _KINDS[b"\xff\xd8"][1]
+    },
     ".bmp": {"format": "BMP"},
     ".webp": {"format": "WEBP", "lossless": True, "exact": True, "method": 1, "quality": 30},
     ".gif": {"format": "GIF"},
 }
-_LONGEST_SIDE = {".jpg": 65500, ".jpeg": 65500, ".webp": 16383, ".gif": 65535}
+_LONGEST_SIDE = {"JPEG": 65500, "WEBP": 16383, "GIF": 65535}
+# The most pixels that a byte can stand for. A JPEG decoder would make up the rest in grey.
+_DENSEST = {"JPEG": 1024, "PNG": 8 * 1032, "GIF": 4096, "BMP": 1024}
 _PNG_HEADER = 33  # The signature and the IHDR chunk, after which other chunks may stand.
 
 
+def written_suffixes(path: Path) -> tuple[str, ...]:
+    """The extensions that suit a filtered copy of a file, whatever it is called."""
+    return _kind(path)[1]
+
+
+def split_exif(load: Callable[[], PIL.Image.Exif]) -> tuple[int, bytes]:
+    """A camera's orientation, and the rest of its record. Damage to that spoils no picture."""
+    orientation = 1
+    try:
+        exif = load()
+        orientation = int(exif.pop(ExifTags.Base.Orientation, 1))
+        return orientation, exif.tobytes() if exif else b""
+    except Exception:
+        return orientation, b""
+
+
+def _kind(path: Path) -> tuple[type[ImageFile], tuple[str, ...]]:
+    start = first_bytes(path, 4)
+    return next(kind for signature, kind in _KINDS.items() if start.startswith(signature))
+
+
+def _recognises(path: Path, start: bytes) -> bool:
+    return start.startswith(tuple(_KINDS)) and (start[:4] != b"RIFF" or start[8:12] == b"WEBP")
+
+
+@contextmanager
+def _open(path: Path) -> Iterator[ImageFile]:
+    """``PIL.Image.open`` refuses 179 megapixels, by a setting that the whole process shares."""
+    with path.open("rb") as stream:
+        yield _kind(path)[0](stream)
+
+
+def _measure(path: Path) -> Extent:
+    with _open(path) as file:
+        # A PNG's own method would decode the picture in search of a record behind it.
+        orientation = split_exif(partial(PIL.Image.Image.getexif, file))[0]
+        return Extent.of(file.size, "XY", orientation)
+
+
 def _read(path: Path, preview: int | None) -> Image:
-    with PIL.Image.open(path, formats=["PNG", "JPEG", "BMP", "WEBP", "GIF"]) as file:
+    with _open(path) as file:
+        pixels, stored = file.width * file.height, path.stat().st_size
+        check_size(pixels * len(file.getbands()), pixels=pixels)
+        if pixels > max(2**24, stored * _DENSEST.get(file.format or "", pixels)):
+            raise EOFError(f"{stored:,} bytes cannot hold {file.width:,} × {file.height:,} pixels")
         if preview is not None:
             scale = min(preview / max(file.size), 1)
             file.draft(None, (max(1, int(file.width * scale)), max(1, int(file.height * scale))))
-        elif file.format != "MPO" and getattr(file, "is_animated", False):
-            # A phone's MPO is an ordinary JPEG with a depth or gain map attached.
+        elif getattr(file, "is_animated", False):
             raise WarmerError("it is an animation. Save its frames as a TIFF stack")
         if file.format == "PNG" and file.mode != "I;16" and ";16" in str(file.tile[0].args):
             import imagecodecs  # Pillow keeps only the upper 8 bits of colour samples.
@@ -42,15 +108,14 @@ def _read(path: Path, preview: int | None) -> Image:
         if file.mode == "I;16" and "transparency" in file.info:
             alpha = np.where(samples == file.info["transparency"], 0, 65535).astype(samples.dtype)
             samples = np.stack([samples, alpha], axis=-1)
-        exif = file.getexif()
+        orientation, exif = split_exif(partial(PIL.Image.Image.getexif, file))
     axes = "YXS"[: samples.ndim]
-    orientation = exif.pop(ExifTags.Base.Orientation, 1)
     dpi = tuple(map(float, file.info.get("dpi", ())))
     return replace(
         Image.from_samples(samples, axes, has_alpha=samples.shape[2:] in ((2,), (4,))),
         dpi=(dpi[0], dpi[1]) if len(dpi) == 2 and min(dpi) > 0 else None,
         profile=None if file.mode == "CMYK" else file.info.get("icc_profile"),
-        exif=exif.tobytes() if exif and preview is None else b"",
+        exif=exif,
     ).upright(orientation)
 
 
@@ -91,11 +156,10 @@ def _write_deep_png(path: Path, image: Image) -> None:
 def _lacks(suffix: str, image: Image) -> str | None:
     if suffix == ".gif" and "S" in image.axes:
         return "full colour"
-    if max(image.values.shape) > _LONGEST_SIDE.get(suffix, 2**31 - 1):
+    if max(image.values.shape) > _LONGEST_SIDE.get(_SAVING[suffix]["format"], 2**31 - 1):
         return f"a side of {max(image.values.shape):,} pixels"
     bits = 16 if suffix == ".png" else 8
     return lacks_as_picture(image, bits=bits, alpha=suffix in (".png", ".webp"))
 
 
-_SIGNATURES = (b"\x89PNG", b"\xff\xd8", b"BM", b"RIFF", b"GIF8")
-FORMAT = Format(tuple(_SAVING), starting(*_SIGNATURES), _read, _write, _lacks)
+FORMAT = Format(tuple(_SAVING), _recognises, _read, _write, _lacks, measure=_measure)
