@@ -5,6 +5,7 @@ from .analysis.denoised import Denoised as Denoised
 from .analysis.settings import Settings as Settings
 from .collection.collection import Collection as Collection
 from .collection.indexing import index as index
+from .collection.parts import Part as Part
 from .collection.vectors import index_vectors as index_vectors
 from .diffusion.diffuse import diffuse as diffuse
 from .errors import WarmerError as WarmerError

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from warmer.collection import extraction
+from warmer.collection import describing
 
 
 @pytest.fixture
@@ -29,11 +29,11 @@ def source(tmp_path, monkeypatch, draw):
 @pytest.fixture
 def decoded(monkeypatch):
     """The names of the files that indexing has decoded."""
-    names, load = [], extraction.load_masked
+    names, load = [], describing.load_masked
 
     def recording(path, mask):
         names.append(path.name)
         return load(path, mask)
 
-    monkeypatch.setattr(extraction, "load_masked", recording)
+    monkeypatch.setattr(describing, "load_masked", recording)
     return names

@@ -4,6 +4,7 @@ import shutil
 import sqlite3
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
+from itertools import count
 from pathlib import Path
 
 import numpy as np
@@ -11,7 +12,6 @@ import pytest
 
 import warmer
 from warmer.collection import catalogue, extraction
-from warmer.collection.catalogue import Record
 from warmer.collection.identity import Found, identify
 from warmer.collection.journal import Journal
 from warmer.collection.writer import writing
@@ -108,15 +108,6 @@ def test_an_older_catalogue_is_migrated_and_a_newer_one_refused(source, monkeypa
         warmer.Collection(FOLDER)
 
 
-def test_parts_are_the_children_in_the_catalogue(source):
-    collection = warmer.index(source, features=["lbp"])
-    parent = int(collection.generation.numbers[collection.row("a/1.png")])
-    catalogue.commit(
-        FOLDER, catalogue.read_state(FOLDER), [Record(99, "a/1.png#0", "part", parent)]
-    )
-    assert (collection.parts("a/1.png"), collection.parts("a/0.png")) == (["a/1.png#0"], [])
-
-
 @pytest.mark.parametrize("seed", range(30))
 def test_numbers_stay_unique_and_untouched_files_keep_theirs(seed):
     random = np.random.default_rng(seed)
@@ -125,8 +116,9 @@ def test_numbers_stay_unique_and_untouched_files_keep_theirs(seed):
         names = random.choice(list("abcdefgh"), 6, replace=False)
         return [Found(str(name), "image", bytes([random.integers(4)])) for name in names]
 
-    known = identify(folder(), [])
-    records = identify(folder(), known)
+    fresh = count(1)
+    known = identify(folder(), [], fresh)
+    records = identify(folder(), known, fresh)
     assert len({record.number for record in records}) == 6
     before = {(record.id, record.digest): record.number for record in known}
     assert all(before.get((r.id, r.digest), r.number) == r.number for r in records)

@@ -5,7 +5,6 @@ import pytest
 from PIL import Image
 
 import warmer
-from warmer.collection import thumbnails
 from warmer.collection.thumbnails import Thumbnails
 
 
@@ -32,7 +31,7 @@ def test_a_large_files_thumbnail_is_kept_by_content(source, monkeypatch):
 
     (source / "large.png").rename(source / "moved.png")
     store = reopened(source)
-    monkeypatch.delattr(thumbnails, "read_picture")
+    monkeypatch.delattr(warmer.Collection, "picture")
     assert (store.at_hand("moved.png"), store.version("moved.png")) == (jpeg, version)
     assert store.get("moved.png") == jpeg
     assert list(store.missing()) == []

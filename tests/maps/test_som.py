@@ -4,7 +4,8 @@ from scipy.spatial.distance import cdist
 
 import warmer
 from warmer.maps.matching import Matcher
-from warmer.maps.training import side_for, update
+from warmer.maps.sides import side_for
+from warmer.maps.training import update
 
 
 def clusters(count, dimensions=8, seed=0):

@@ -28,7 +28,7 @@ def marks(count, seed):
 def test_scores_are_the_posterior_mean(classes, count):
     rows, targets = marks(count, 0)
     spaces = list(classes.generation.spaces.values())
-    model = gp.GaussianProcess(spaces, Feedback([], rows, targets))
+    model = gp.GaussianProcess(spaces, Feedback(classes.generation.tree, [], rows, targets))
     covariance = np.tensordot(model.weights, dense_kernels(classes), 1) + 0.1
 
     def posterior(kept):

@@ -11,6 +11,7 @@ from warmer.collection import writer
 from warmer.features import siglip
 from warmer.maps.cells import partition
 from warmer.search import gp, shortlist
+from warmer.search.covariances import kernel
 from warmer.search.feedback import Feedback
 from warmer.search.rankers import RANKERS
 
@@ -80,8 +81,8 @@ def test_pages_stay_full_when_within_shuts_out_the_best_cells(large):
 def test_words_lead_until_marks_overrule_them(large, monkeypatch):
     collection = warmer.Collection(large.path)
     space = collection.generation.spaces.pop("a")
-    named = replace(space, recipe=replace(space.recipe, model="any"))
-    collection.generation.spaces["siglip"] = named
+    space.recipe = replace(space.recipe, model="any")
+    collection.generation.spaces["siglip"] = space
     direction = space.vectors[LABELS == 7].mean(0)
     monkeypatch.setattr(siglip, "embed_text", lambda text, model: direction)
     search = warmer.Search(collection, text="sevens")
@@ -96,11 +97,11 @@ def test_thousands_of_marks_rank_like_the_dense_posterior(large):
     random = np.random.default_rng(1)
     rows, unseen = np.split(random.permutation(len(LABELS))[:6000], [2000])
     spaces, targets = list(large.generation.spaces.values()), (LABELS[rows] < 12) * 1.0
-    model = gp.GaussianProcess(spaces, Feedback([], rows, targets))
+    model = gp.GaussianProcess(spaces, Feedback(large.generation.tree, [], rows, targets))
 
     def covariance(items):
         pairs = zip(model.weights, spaces, strict=True)
-        return 0.1 + sum(w * gp.kernel(s.points[items], s.points[rows]) for w, s in pairs)
+        return 0.1 + sum(w * kernel(s.points[items], s.points[rows]) for w, s in pairs)
 
     dense = covariance(unseen) @ np.linalg.solve(covariance(rows) + 0.02 * np.eye(2000), targets)
     ours, theirs = (

@@ -15,6 +15,8 @@ from warmer.cli.shell import PATH, json_option, say
 @click.option("--into", type=PATH, metavar="COLLECTION", help="[default: <folder's name>.warmer]")
 @click.option("--features", metavar="A,B", help="Features or groups; +A adds. [default: classic]")
 @click.option("--masks", metavar="DIR|auto|none", help="Describe only the defect in each image.")
+@click.option("--segments/--no-segments", default=None, help="Search inside pictures too.")
+@click.option("--speech/--no-speech", default=None, help="Write down what is said in videos.")
 @click.option(
     "--model", "models", multiple=True, metavar="FEATURE=DIR", help="A network's folder or name."
 )
@@ -24,10 +26,12 @@ def index(
     into: Path | None,
     features: str | None,
     masks: str | None,
+    segments: bool | None,
+    speech: bool | None,
     models: tuple[str, ...],
     as_json: bool,
 ) -> None:
-    """Index the images under FOLDER, so that they can be searched.
+    """Index the images, videos, pages and mail under FOLDER, so that they can be searched.
 
     Run it again to take in what was added, changed or removed. FOLDER is only read.
     """
@@ -37,7 +41,15 @@ def index(
     if not all(model.partition("=")[2] for model in models):
         raise click.UsageError("--model takes a feature and its model, as in dinov2=FOLDER.")
     chosen = dict(model.partition("=")[::2] for model in models)
-    collection, changes = update(folder, into=into, features=names, masks=masks, models=chosen)
+    collection, changes = update(
+        folder,
+        into=into,
+        features=names,
+        masks=masks,
+        segments=segments,
+        speech=speech,
+        models=chosen,
+    )
     skipped = collection.skipped
     if as_json:
         summary = {"collection": str(collection.path), "items": len(collection)}

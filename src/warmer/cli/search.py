@@ -2,7 +2,6 @@
 
 import json
 import os
-from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -21,7 +20,9 @@ if TYPE_CHECKING:
 @click.option("--unlike", multiple=True, metavar="X", help="Find fewer like this one.")
 @click.option("--partly", multiple=True, metavar="X", help="This one comes close.")
 @click.option("--mask", metavar="FILE|auto", help="Search by this part of the one --like image.")
-@click.option("--text", metavar="WORDS", help="Find what these words say. Needs siglip.")
+@click.option("--text", metavar="WORDS", help="Find what these words say.")
+@click.option("--box", metavar="L,T,R,B", help="Search by this box on the one --like image.")
+@click.option("--kind", metavar="KIND", help="What comes back, such as shot. [default: items]")
 @click.option("-n", "count", metavar="N", default=20, help="The number of hits. [default: 20]")
 @click.option("--ranker", metavar="NAME", help="gp, som or som-distance. [default: gp]")
 @click.option("--save", metavar="NAME", help="Keep the search under this name.")
@@ -38,6 +39,8 @@ def search(
     partly: tuple[str, ...],
     mask: str | None,
     text: str | None,
+    box: str | None,
+    kind: str | None,
     count: int,
     ranker: str | None,
     save: str | None,
@@ -62,8 +65,12 @@ def search(
     from warmer.search.export import check_target
     from warmer.search.search import Search
 
-    if mask is not None and len(like) != 1:
-        raise click.UsageError("--mask belongs to one image. Give exactly one --like with it.")
+    for option, value in ("--mask", mask), ("--box", box):
+        if value is not None and len(like) != 1:
+            raise click.UsageError(
+                f"{option} belongs to one image. Give exactly one --like with it."
+            )
+    window = None if box is None else _box(box)
     if links and (export is None or (export.suffix and not export.is_dir())):
         raise click.UsageError("--links fills a folder. Name one with --export.")
     collection = Collection(path)
@@ -78,9 +85,10 @@ def search(
         check_outputs([plot, None if export.is_dir() else export], inputs=files, force=force)
     session = Search(collection) if resume is None else Search.load(collection, resume)
     session.ranker = ranker or session.ranker
+    session.kind = kind or session.kind
     if text is not None:
         session.text = text
-    wanted = [Example(image, mask=mask) for image in relevant]
+    wanted = [Example(image, mask=mask, box=window) for image in relevant]
     session.mark(relevant=wanted, irrelevant=irrelevant, partial=partial)
     hits = session.next(count)
     save_plot(session, plot)
@@ -90,10 +98,17 @@ def search(
         session.save(name, replace=force)
 
     if as_json:
-        click.echo(json.dumps(list(map(asdict, hits)), indent=2))
+        click.echo(
+            json.dumps(
+                [vars(hit) | {"part": hit.part and hit.part.to_dict()} for hit in hits], indent=2
+            )
+        )
     else:
         for hit in hits:
-            click.echo(f"{printable(hit.id)}\t{hit.probability:.2f}")
+            place = [hit.part, hit.part.place] if hit.part else []
+            click.echo(
+                "\t".join(map(printable, [hit.id, f"{hit.probability:.2f}", *place])).rstrip()
+            )
     if len(hits) < count:
         say("Every item has now been shown.")
     elif {"relevant", "irrelevant"} <= set(session.marks.values()):
@@ -118,6 +133,14 @@ def duplicates(path: Path, item: str, as_json: bool) -> None:
         click.echo("\n".join(f"{printable(id)}\t{value:.2f}" for id, value in copies.items()))
     else:
         say("It has no near-duplicate.")
+
+
+def _box(text: str) -> tuple[int, int, int, int]:
+    try:
+        left, top, right, bottom = map(int, text.replace(",", " ").split())
+    except ValueError:
+        raise click.UsageError("--box takes four whole numbers: left,top,right,bottom.") from None
+    return left, top, right, bottom
 
 
 def _example(collection: "Collection", text: str) -> str | Path:

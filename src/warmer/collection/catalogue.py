@@ -51,6 +51,17 @@ _MIGRATIONS = [
         mark TEXT NOT NULL
     )
     """,
+    """
+    ALTER TABLE objects ADD COLUMN context BLOB;
+    ALTER TABLE searches ADD COLUMN query TEXT NOT NULL DEFAULT '{}';
+    CREATE TABLE lessons (count INTEGER NOT NULL);
+    INSERT INTO lessons VALUES (0);
+    CREATE TABLE keywords (
+        object INTEGER NOT NULL REFERENCES objects,
+        keyword TEXT NOT NULL,
+        UNIQUE (object, keyword)
+    )
+    """,
 ]
 
 
@@ -60,6 +71,7 @@ class Record(NamedTuple):
     number: int
     """Stays the same through renames and edits. All that users make refers to it."""
     id: str
+    """An item's id. Of a part's, only the last name, so that renaming a file changes one row."""
     kind: str
     parent: int | None = None
     digest: bytes | None = None
@@ -70,7 +82,13 @@ class Record(NamedTuple):
     """The id of its mask in the folder of masks."""
     mask_digest: bytes | None = None
     mask_stamp: str | None = None
+    context: bytes | None = None
+    """A hash of what else its parts depend on, such as a video's subtitles."""
     present: bool = True
+    """For an item, whether the last run found it."""
+
+
+_COLUMNS = ", ".join(Record._fields)
 
 
 @dataclass(frozen=True)
@@ -86,6 +104,8 @@ class State:
     """``"auto"``, or the folder of masks."""
     models: dict[str, str] = field(default_factory=dict)
     """The model of each feature that is a network."""
+    speech: str | None = None
+    """The model that turns speech into text, if that is wanted."""
 
 
 @contextmanager
@@ -103,6 +123,14 @@ def opened(folder: Path, *, write: bool = False) -> Iterator[sqlite3.Connection]
         yield database
 
 
+@contextmanager
+def teaching(folder: Path) -> Iterator[sqlite3.Connection]:
+    """A transaction that changes what users have taught, so that open collections notice."""
+    with opened(folder, write=True) as database:
+        yield database
+        database.execute("UPDATE lessons SET count = count + 1")
+
+
 def read_state(folder: Path) -> State | None:
     """The state, or ``None`` if no run has finished."""
     with opened(folder) as database:
@@ -116,17 +144,23 @@ def read_state(folder: Path) -> State | None:
 
 
 def read_records(folder: Path) -> list[Record]:
-    """All objects, present or not."""
+    """All items, present or not."""
     with opened(folder) as database:
-        rows = database.execute(f"SELECT {', '.join(Record._fields)} FROM objects ORDER BY number")
+        rows = database.execute(f"SELECT {_COLUMNS} FROM objects WHERE parent IS NULL ORDER BY 1")
         return list(map(Record._make, rows))
 
 
-def read_parts(folder: Path, number: int) -> list[str]:
-    """The ids of an object's children."""
-    query = "SELECT id FROM objects WHERE parent = ? AND present ORDER BY number"
+def read_part_numbers(folder: Path) -> dict[tuple[int, str], int]:
+    """The number of every part that there has been, by its parent's number and its name."""
+    query = "SELECT parent, id, number FROM objects WHERE parent IS NOT NULL"
     with opened(folder) as database:
-        return [part for (part,) in database.execute(query, (number,))]
+        return {(parent, name): number for parent, name, number in database.execute(query)}
+
+
+def read_last_number(folder: Path) -> int:
+    """The highest number that any object has."""
+    with opened(folder) as database:
+        return int(database.execute("SELECT max(number) FROM objects").fetchone()[0] or 0)
 
 
 def read_mask(folder: Path, number: int) -> str | None:
@@ -138,9 +172,9 @@ def read_mask(folder: Path, number: int) -> str | None:
 
 def read_unmasked(folder: Path) -> list[str]:
     """The ids of the items that have no mask file."""
-    query = "SELECT id FROM objects WHERE mask IS NULL AND parent IS NULL AND present ORDER BY id"
+    query = "SELECT id FROM objects WHERE mask IS NULL AND kind = 'image' AND stamp IS NOT NULL"
     with opened(folder) as database:
-        return [id for (id,) in database.execute(query)]
+        return [id for (id,) in database.execute(f"{query} AND present ORDER BY id")]
 
 
 def read_search_names(folder: Path) -> list[str]:
@@ -152,14 +186,13 @@ def read_search_names(folder: Path) -> list[str]:
 def commit(folder: Path, state: State, changed: Iterable[Record]) -> None:
     """Switch to a new state and its new or changed records, in one step."""
     with opened(folder, write=True) as database:
-        database.executemany(
-            f"REPLACE INTO objects VALUES ({', '.join('?' * len(Record._fields))})", changed
-        )
+        blanks = ", ".join("?" * len(Record._fields))
+        database.executemany(f"REPLACE INTO objects ({_COLUMNS}) VALUES ({blanks})", changed)
         database.execute("DELETE FROM skipped")
         database.executemany("INSERT INTO skipped VALUES (?, ?)", state.skipped.items())
         database.execute("DELETE FROM state")
         source = state.source and os.fsencode(state.source)
-        recipe = {"features": state.features, "masks": state.masks, "models": state.models}
+        recipe = {name: getattr(state, name) for name in ("features", "masks", "models", "speech")}
         row = source, json.dumps(recipe), state.generation
         database.execute("INSERT INTO state VALUES (?, ?, ?)", row)
 

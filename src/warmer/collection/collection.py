@@ -7,13 +7,16 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from warmer.collection import catalogue, generation, masking
+from warmer.collection import catalogue, generation, masking, taught
 from warmer.collection.catalogue import State
 from warmer.collection.generation import Generation
 from warmer.collection.ids import to_id, to_path
+from warmer.collection.parts import Details, Part
+from warmer.collection.readers import Setting, reader
+from warmer.collection.spaces import Space
 from warmer.errors import WarmerError, check_choice
 from warmer.features.masks import AUTO, load_masked
-from warmer.features.picture import Mask
+from warmer.features.picture import WORKING_SIDE, Mask, Pixels, load_pixels
 
 
 class Collection:
@@ -25,6 +28,7 @@ class Collection:
     def __init__(self, path: str | PathLike[str]) -> None:
         self.path = Path(path).absolute()
         self._state, self.generation = _open(Path(path))
+        self._taught: tuple[int, dict[str, Space]] = -1, {}
 
     def __repr__(self) -> str:
         return f"<Collection of {len(self)} items in {self.path}>"
@@ -33,7 +37,7 @@ class Collection:
         return len(self.generation.ids)
 
     def __contains__(self, id: object) -> bool:
-        return isinstance(id, str) and id in self.generation.row_of_id
+        return isinstance(id, str) and self.generation.row(id) is not None
 
     @property
     def ids(self) -> list[str]:
@@ -43,12 +47,32 @@ class Collection:
     @property
     def features(self) -> list[str]:
         """The names of the features."""
-        return list(self.generation.spaces)
+        return list(self.spaces)
+
+    @property
+    def kinds(self) -> list[str]:
+        """The kinds of object that there are, among items and parts."""
+        return self.generation.tree.present_kinds
+
+    @property
+    def spaces(self) -> dict[str, Space]:
+        """The features' spaces: those of the generation, then those that users have taught."""
+        with catalogue.opened(self.path) as database:
+            [(lessons,)] = database.execute("SELECT count FROM lessons")
+            if lessons != self._taught[0]:
+                spaces = taught.spaces(database, self.generation)
+                self._taught = lessons, {space.recipe.name: space for space in spaces}
+        return self.generation.spaces | self._taught[1]
 
     @property
     def skipped(self) -> dict[str, str]:
-        """The files that could not be read, each with the reason."""
-        return dict(self._state.skipped)
+        """The files, and the parts of files, that could not be read, each with the reason."""
+        tree, ids = self.generation.tree, self.generation.ids
+        return self._state.skipped | {
+            f"{ids[row]}#{name}": reason
+            for row in np.flatnonzero(tree.kinds[: tree.items]).tolist()  # All but the images.
+            for name, reason in tree.details(row).faults or ()
+        }
 
     @property
     def source(self) -> Path | None:
@@ -71,25 +95,63 @@ class Collection:
 
     def mask(self, id: str) -> Mask | None:
         """An item's ``(H, W)`` mask at its image's full size, or ``None`` if it has none."""
-        number = int(self.generation.numbers[self.row(id)])
+        if self.kind(id) != "image" or (row := self.row(id)) >= len(self):
+            return None
+        number = int(self.generation.numbers[row])
         source = self.masks and masking.locate(self.masks, catalogue.read_mask(self.path, number))
         return load_masked(self.file(id), source)[1] if source else None
 
     def vectors(self, feature: str) -> tuple[list[str], NDArray[np.float32]]:
-        """The ids, and their ``(n, d)`` vectors before any reduction, mapped read-only."""
-        check_choice("feature", feature, self.features)
-        return self.ids, self.generation.spaces[feature].vectors
+        """The objects that a feature describes, and their ``(n, d)`` vectors before any reduction."""
+        check_choice("feature", feature, spaces := self.spaces)
+        return list(map(self.generation.id, spaces[feature].members.tolist())), spaces[
+            feature
+        ].vectors
 
-    def parts(self, id: str) -> list[str]:
-        """The ids of an item's parts."""
-        return catalogue.read_parts(self.path, int(self.generation.numbers[self.row(id)]))
+    def parts(self, id: str) -> list[Part]:
+        """An object's own parts, in order. They may have parts in turn."""
+        children = self.generation.tree.children(np.array([self.row(id)]))[0]
+        return list(map(self.part, np.sort(children).tolist()))
+
+    def part(self, row: int) -> Part:
+        """The object in a row, as an id that tells what it is."""
+        tree = self.generation.tree
+        return Part(self.generation.id(row), tree.kind(row), tree.details(row))
+
+    def kind(self, id: str) -> str:
+        """What an object is, such as ``"image"``, ``"shot"`` or ``"message"``."""
+        return self.generation.tree.kind(self.row(id))
+
+    def details(self, id: str) -> Details:
+        """Where an object lies and what it says."""
+        return self.generation.tree.details(self.row(id))
 
     def file(self, id: str) -> Path:
-        """Where an item's image is."""
+        """The file that an object is, or is a part of."""
         self.row(id)
         if self.source is None:
             raise WarmerError(f"{self.path} was made from vectors, so its items have no files.")
-        return self.source / to_path(id)
+        return self.source / to_path(id.partition("#")[0])
+
+    def cover(self, id: str) -> str | None:
+        """The image or region that stands for an object, if there is any."""
+        row = self.generation.tree.cover(self.row(id))
+        return None if row is None or self.source is None else self.generation.id(row)
+
+    def picture(self, id: str, *, longest: int | None = WORKING_SIDE) -> Pixels:
+        """The pixels of an object's :meth:`cover`, at most ``longest`` a side."""
+        file, cover = self.file(id), self.cover(id)
+        if cover is None or self.source is None:
+            raise WarmerError(f"{id!r} has no picture.")
+        whole, details = cover.rpartition("#")[0], self.details(cover)
+        if not whole:
+            return load_pixels(file, longest=longest)
+        if details.box is None:
+            own = reader(self.kind(id.partition("#")[0]))
+            return own.picture(file, details, Setting(self.source), longest or 2**31)
+        left, top, right, bottom = details.box
+        pixels = self.picture(whole, longest=None)[top:bottom, left:right]
+        return load_pixels(pixels, longest=longest)
 
     def id_of(self, file: str | PathLike[str]) -> str | None:
         """The id of the item that this file is, or ``None``."""
@@ -100,11 +162,14 @@ class Collection:
         return id if id in self else None
 
     def row(self, id: str) -> int:
-        """An item's row in :meth:`vectors`."""
-        if id in self:
-            return self.generation.row_of_id[id]
+        """An object's row in the tree. For an item, that is its position in :attr:`ids`."""
+        if isinstance(id, str) and (row := self.generation.row(id)) is not None:
+            return row
         if isinstance(id, str) and id in self._state.skipped:
             raise WarmerError(f"{id!r} was skipped by indexing: {self._state.skipped[id]}.")
+        if (whole := str(id).rpartition("#")[0]) in self:
+            parts = ", ".join(map(repr, self.parts(whole)[:3])) or "none"
+            raise WarmerError(f"{self.path} has no part {id!r}. The first of {whole!r}: {parts}.")
         name = str(id).rpartition("/")[2]
         alike = [other for other in self.generation.ids if name[:-4] in other][:1000]
         guess = get_close_matches(str(id), alike, 1, cutoff=0) or self.generation.ids

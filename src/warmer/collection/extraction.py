@@ -1,24 +1,22 @@
-"""Getting a vector for every file and feature, while computing none of them twice."""
+"""Getting an outline and vectors for every file, while computing none of them twice."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping
-from dataclasses import dataclass, field
+import json
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator
 from functools import partial
-from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
 
 from warmer import parallel, progress
 from warmer.collection.catalogue import Record
+from warmer.collection.describing import Batch, Job, Plan, describe
 from warmer.collection.identity import Found, content
-from warmer.collection.ids import to_path
-from warmer.collection.journal import Entry, Journal
-from warmer.collection.masking import locate
+from warmer.collection.journal import OUTLINE, Journal
+from warmer.collection.spaces import Space
+from warmer.collection.tree import PLAIN, Node, Outline
 from warmer.collection.writer import Supply, Writer
-from warmer.errors import WarmerError
-from warmer.features.masks import load_masked
-from warmer.features.picture import WORKING_SIDE, Picture
-from warmer.features.registry import MODELS, PRIORS, VERSIONS, feature, vectors
+from warmer.features.registry import MODELS, OF_PARTS, PRIORS, REGIONS, VERSIONS
 from warmer.maps.rows import chunks
 
 _FILES_PER_BATCH = 32
@@ -26,119 +24,136 @@ _FILES_PER_BATCH = 32
 # second to start and 150 MB each.
 _FILES_FOR_PROCESSES, _MOST_PROCESSES = 1000, 8
 
-Job = tuple[Found, list[str]]
-"""A file, and the features that it lacks."""
-
-
-@dataclass(frozen=True)
-class _Batch:
-    count: int
-    entries: list[Entry] = field(default_factory=list)
-    waiting: dict[str, dict[bytes, Picture]] = field(default_factory=dict)
-    """For each network, the pictures that it has yet to see, by content."""
-    skipped: dict[str, str] = field(default_factory=dict)
-
 
 class Extraction:
     """The vectors of one run: from the previous generation, from the journal, or newly computed."""
 
-    def __init__(self, writer: Writer, features: list[str], models: Mapping[str, str]) -> None:
-        self._features, self._models = features, models
-        self._journal = Journal(writer.derived / "journal.sqlite", models)
-        spaces = writer.previous.spaces if writer.previous else {}
-        self._spaces = {
-            name: space
-            for name in features
-            if (space := spaces.get(name))
-            and (space.recipe.version, space.recipe.model) == (VERSIONS[name], models.get(name))
-        }
+    def __init__(self, writer: Writer, features: list[str], plan: Plan) -> None:
+        self._plan, self._previous = plan, writer.previous
+        self._of_pictures = [name for name in features if name != REGIONS]
+        self._journal = Journal(writer.derived / "journal.sqlite", plan.models, plan.segments)
+        before = writer.state.features if writer.state and writer.previous else []
+        self._spaces = dict(writer.previous.spaces) if writer.previous else {}
+        stale = [name for name in features if name not in before or self._is_outdated(name)]
+        self._stale = [OUTLINE if name == REGIONS else name for name in stale]
+        """What the previous generation cannot supply."""
+        if REGIONS in before and not plan.segments:
+            self._stale.append(OUTLINE)
         self._rows: dict[bytes, int] = {}
         if writer.previous:
             rows = writer.previous.rows_of(record.number for record in writer.known).tolist()
             pairs = zip(writer.known, rows, strict=True)
             self._rows = {content(record): row for record, row in pairs if row >= 0}
-        self.same_features = list(self._spaces) == list(spaces) == features
+        self.same_features = before == features and not self._stale
         """Whether the previous generation has just these features, in their present versions."""
 
-    def compute(self, source: Path, masks: str | None, found: list[Found]) -> dict[str, str]:
-        """Journal the vectors that are missing. Returns the reason for each unreadable file."""
+    def compute(self, found: list[Found]) -> dict[str, str]:
+        """Journal what is missing. Returns the reason for each unreadable file."""
         jobs = list(self._missing(found))
         skipped: dict[str, str] = {}
-        batches = (jobs[rows] for rows in chunks(len(jobs), _FILES_PER_BATCH))
-        describe = partial(_describe, source, masks)
+        images = [job for job in jobs if job[0].kind == "image"]
+        batches = [[job] for job in jobs if job[0].kind != "image"]  # Any of them may take long.
+        batches += (images[rows] for rows in chunks(len(images), _FILES_PER_BATCH))
         # A network is far slower than any number of threads that feed it.
         many = len(jobs) >= _FILES_FOR_PROCESSES and not MODELS.keys() & jobs[0][1]
         spread = _in_processes if many else parallel.imap
-        with progress.task("Describing images", len(jobs)) as advance:
-            for batch in spread(describe, batches):
-                # A network spreads over the cores or the GPU by itself, so it runs in this thread.
-                for name, pictures in batch.waiting.items():
-                    rows = vectors(name, list(pictures.values()), self._models[name])
-                    batch.entries.extend((name, *pair) for pair in zip(pictures, rows, strict=True))
+        with progress.task("Describing files", len(jobs)) as advance:
+            for batch in spread(partial(describe, self._plan), batches):
                 self._journal.add(batch.entries)
                 skipped |= batch.skipped
                 advance(batch.count)
         return skipped
 
-    def supplies(self, records: list[Record]) -> list[Supply]:
-        """Every feature's vectors, in the order of ``records``."""
+    def outlines(self, records: list[Record]) -> list[Outline]:
+        """Each item's outline."""
+        rows = {} if OUTLINE in self._stale else self._rows
+        keys = [content(record) if self._has_parts(record) else None for record in records]
+        new = iter(self._journal.read(OUTLINE, (k for k in keys if k and k not in rows)))
+
+        def outline(key: bytes) -> Outline:
+            if self._previous and key in rows:
+                return self._previous.tree.outline(rows[key])
+            return list(map(Node._make, json.loads(next(new))))
+
+        return [outline(key) if key else PLAIN for key in keys]
+
+    def supplies(self, records: list[Record], outlines: list[Outline]) -> list[Supply]:
+        """The vectors of every feature whose kind of object occurs, in the order of the tree."""
+        items: dict[str, list[tuple[bytes, int]]] = {}
+        parts: dict[str, list[tuple[bytes, int]]] = {}
+        for record, outline in zip(records, outlines, strict=True):
+            items.setdefault(record.kind, []).append((content(record), 1))
+            if outline is not PLAIN:
+                for kind, count in Counter(node.kind for node in outline[1:]).items():
+                    parts.setdefault(kind, []).append((content(record), count))
         return [
             Supply(
                 name,
-                self._blocks(name, records),
-                whiten=name not in self._models,
-                version=VERSIONS[name],
-                model=self._models.get(name),
+                self._blocks(name, holders),
+                whiten=name not in self._plan.models,
+                version=VERSIONS.get(name, 0),
+                model=self._plan.models.get(name),
                 prior=PRIORS.get(name, 1),
-                previous=self._spaces.get(name),
+                previous=self._kept(name),
+                kind=kind,
             )
-            for name in self._features
+            for name, kind in (dict.fromkeys(self._of_pictures, "image") | OF_PARTS).items()
+            if (holders := items.get(kind, []) + parts.get(kind, []))
         ]
 
     def finish(self) -> None:
         """Drop the journal, once its vectors are published."""
         self._journal.delete()
 
+    def _is_outdated(self, name: str) -> bool:
+        space, wanted = self._spaces.get(name), (VERSIONS[name], self._plan.models.get(name))
+        return space is not None and (space.recipe.version, space.recipe.model) != wanted
+
+    def _has_parts(self, item: Found | Record) -> bool:
+        return self._plan.segments or item.kind != "image"
+
+    def _kept(self, name: str) -> Space | None:
+        """The previous generation's space, if its vectors still hold."""
+        return (
+            None
+            if (OUTLINE if name in OF_PARTS else name) in self._stale
+            else self._spaces.get(name)
+        )
+
     def _missing(self, found: list[Found]) -> Iterator[Job]:
-        done = {name: self._journal.contents(name) for name in self._features}
-        unstored = [name for name in self._features if name not in self._spaces]
+        everything = [*self._of_pictures, OUTLINE]
+        done = {name: self._journal.contents(name) for name in everything}
         for item in found:
             key = content(item)
-            names = unstored if key in self._rows else self._features
-            if missing := [name for name in names if key not in done[name]]:
+            names = self._stale if key in self._rows else everything
+            missing = [name for name in names if key not in done[name]]
+            if OUTLINE in missing and not self._has_parts(item):
+                missing.remove(OUTLINE)
+            if missing:
                 yield item, missing
 
-    def _blocks(self, name: str, records: list[Record]) -> Iterator[NDArray[np.float32]]:
-        stored = self._rows if name in self._spaces else {}
-        for rows in chunks(len(records)):
-            keys = list(map(content, records[rows]))
-            new = iter(self._journal.read(name, (key for key in keys if key not in stored)))
-            yield np.array(
-                [self._spaces[name].vectors[stored[k]] if k in stored else next(new) for k in keys]
+    def _blocks(self, name: str, holders: list[tuple[bytes, int]]) -> Iterator[NDArray[np.float32]]:
+        """The vectors of each of these contents, which has so many."""
+        space, firsts = self._kept(name), {}
+        if space and self._previous:
+            owners, starts = np.unique(self._previous.tree.roots[space.members], return_index=True)
+            first_of = dict(zip(owners.tolist(), starts.tolist(), strict=True))
+            firsts = {key: first_of[row] for key, row in self._rows.items() if row in first_of}
+        for rows in chunks(len(holders), 1024):
+            new = iter(self._journal.read(name, (k for k, _ in holders[rows] if k not in firsts)))
+            yield np.concatenate(
+                [
+                    space.vectors[firsts[key] : firsts[key] + count]
+                    if space and key in firsts
+                    else np.frombuffer(next(new), np.float32).reshape(count, -1)
+                    for key, count in holders[rows]
+                ]
             )
 
 
-def _describe(source: Path, masks: str | None, jobs: list[Job]) -> _Batch:
-    batch = _Batch(len(jobs))
-    for item, names in jobs:
-        path = source / to_path(item.id)
-        try:
-            pixels, mask = load_masked(path, locate(masks, item.mask))
-        except WarmerError as error:
-            batch.skipped[item.id] = _reason(error, path)
-            continue
-        picture, key = Picture.of(pixels, mask, longest=WORKING_SIDE), content(item)
-        for name in names:
-            if name in MODELS:
-                batch.waiting.setdefault(name, {})[key] = picture
-            else:
-                batch.entries.append((name, key, feature(name).vector(picture)))
-    return batch
-
-
 def _in_processes(
-    describe: Callable[[list[Job]], _Batch], batches: Iterable[list[Job]]
-) -> Iterator[_Batch]:
+    describe: Callable[[list[Job]], Batch], batches: Iterable[list[Job]]
+) -> Iterator[Batch]:
     """joblib's workers do not import the caller's script, so that needs no ``__main__`` guard."""
     from joblib import Parallel, delayed, parallel_config
 
@@ -146,9 +161,3 @@ def _in_processes(
     with parallel_config("loky", inner_max_num_threads=1, idle_worker_timeout=30):
         workers = Parallel(count, return_as="generator", batch_size=1)
     yield from workers(map(delayed(describe), batches))
-
-
-def _reason(error: WarmerError, path: Path) -> str:
-    """The message without the file's name, as text that can be stored."""
-    reason = str(error).removeprefix(f"Cannot read {path}: ").removesuffix(".")
-    return reason.encode(errors="backslashreplace").decode()

@@ -1,13 +1,14 @@
 """A generation: all that is derived from the items, as plain arrays that never change.
 
-``manifest.json`` holds the ids and the features, and ``numbers.npy`` each row's object. Feature
-``i`` has the folder ``i``, because names come from users and need not make file names.
+``manifest.json`` holds the items' ids and the features, ``numbers.npy`` each row's object, and
+``tree.*`` the parts. Feature ``i`` has the folder ``i``, because names come from users and need not
+make file names.
 """
 
 import json
-from collections.abc import Iterable
-from dataclasses import asdict, dataclass, fields
-from functools import cached_property
+from collections.abc import Callable, Iterable
+from dataclasses import asdict, fields
+from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -15,6 +16,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from warmer.collection.projection import Projection
+from warmer.collection.spaces import Recipe, Space, SparseSpace
+from warmer.collection.tree import KINDS, Tree
 from warmer.maps.cells import Cells
 from warmer.maps.level import Level
 from warmer.media.output import whole_file
@@ -22,39 +25,8 @@ from warmer.media.output import whole_file
 FOLDER = "derived"
 # What reading a generation raises when its files are missing, cut short or garbled.
 DAMAGE = (OSError, ValueError, EOFError, KeyError, TypeError)
-
-
-@dataclass(frozen=True)
-class Recipe:
-    """How a feature's arrays were made."""
-
-    name: str
-    version: int
-    prior: float
-    """How much the feature counts before there are marks, relative to the others."""
-    sides: list[int]
-    """Of the map's levels."""
-    slack: int
-    """How many more items may come, go or change before projection and map are fitted again."""
-    cells: int = 0
-    """How many cells its index has. A small collection has none."""
-    model: str | None = None
-    """The name or folder of the network that made the vectors."""
-
-
-@dataclass(frozen=True, eq=False)
-class Space:
-    """All items as one feature sees them. The large arrays are memory-mapped."""
-
-    recipe: Recipe
-    vectors: NDArray[np.float32]
-    """``(n, d)``."""
-    projection: Projection
-    points: NDArray[np.float32]
-    """The projected vectors, ``(n, k)``."""
-    levels: tuple[Level, ...]
-    """The map of the points, from coarse to fine."""
-    cells: Cells | None
+_TREE = ("parents", "kinds", "notes", "ends")
+_TERMS = ("data", "indices", "indptr")
 
 
 class Generation:
@@ -64,15 +36,44 @@ class Generation:
         manifest = json.loads((folder / "manifest.json").read_bytes())
         self.name = folder.name
         self.ids: tuple[str, ...] = tuple(manifest["ids"])
+        """Those of the items."""
         self.numbers: NDArray[np.int64] = np.load(folder / "numbers.npy")
+        self.tree = Tree.plain(len(self.ids))
+        if manifest.get("tree"):
+            self.tree = Tree(*(_mapped(folder / f"tree.{part}.npy") for part in _TREE))
         self.spaces = {
-            recipe["name"]: _read_space(folder / str(position), Recipe(**recipe))
+            recipe["name"]: _read_space(folder / str(position), Recipe(**recipe), self.tree)
             for position, recipe in enumerate(manifest["features"])
         }
 
+    def id(self, row: int) -> str:
+        """Any object's id."""
+        if row < len(self.ids):
+            return self.ids[row]
+        return f"{self.id(self.tree.parents[row])}#{self.tree.name(row)}"
+
+    def row(self, id: str) -> int | None:
+        """Any object's row, or ``None`` if there is none of this id."""
+        if (row := self._row_of_item.get(id)) is not None or "#" not in id:
+            return row
+        whole, _, name = id.rpartition("#")
+        if whole.count("#") >= len(KINDS) or (parent := self.row(whole)) is None:
+            return None
+        return self._rows_of_parts(parent).get(name)
+
     @cached_property
-    def row_of_id(self) -> dict[str, int]:
+    def _row_of_item(self) -> dict[str, int]:
         return {id: row for row, id in enumerate(self.ids)}
+
+    @cached_property
+    def _rows_of_parts(self) -> Callable[[int], dict[str, int]]:
+        tree = self.tree
+
+        @lru_cache(maxsize=256)
+        def by_name(parent: int) -> dict[str, int]:
+            return {tree.name(row): row for row in tree.children(np.array([parent]))[0].tolist()}
+
+        return by_name
 
     def rows_of(self, numbers: Iterable[int]) -> NDArray[np.int64]:
         """The row of each object, or -1 for one that is not in this generation."""
@@ -85,10 +86,24 @@ class Generation:
         return rows
 
 
-def write_manifest(folder: Path, ids: list[str], numbers: list[int], recipes: list[Recipe]) -> None:
+def write_manifest(
+    folder: Path, ids: list[str], numbers: list[int], tree: Tree, recipes: list[Recipe]
+) -> None:
+    """Write what belongs to no one feature. Images without parts need no tree."""
     _write(folder / "numbers.npy", np.array(numbers, np.int64))
+    has_tree = len(tree.notes) > 0
+    for part in _TREE if has_tree else ():
+        _write(folder / f"tree.{part}.npy", getattr(tree, part))
+    manifest = {"features": list(map(asdict, recipes)), "tree": has_tree, "ids": ids}
     with whole_file(folder / "manifest.json") as draft:
-        draft.write_text(json.dumps({"features": list(map(asdict, recipes)), "ids": ids}))
+        draft.write_text(json.dumps(manifest))
+
+
+def write_terms(folder: Path, space: SparseSpace) -> None:
+    """Write all that a sparse space stores."""
+    for part in _TERMS:
+        _write(folder / f"terms.{part}.npy", getattr(space.terms, part))
+    _write(folder / "rarities.npy", np.asarray(space.rarities))
 
 
 def write_rows(
@@ -120,10 +135,19 @@ def write_model(
         _write(folder / f"cells.{part.name}.npy", getattr(cells, part.name))
 
 
-def _read_space(folder: Path, recipe: Recipe) -> Space:
+def _read_space(folder: Path, recipe: Recipe, tree: Tree) -> Space:
+    members = tree.of_kind(recipe.kind)
+    if recipe.sparse:
+        from scipy.sparse import csr_array
+
+        rarities = _mapped(folder / "rarities.npy")
+        data, indices, starts = (_mapped(folder / f"terms.{part}.npy") for part in _TERMS)
+        terms = csr_array((data, indices, starts), (len(members), len(rarities)))
+        return SparseSpace(recipe, members, terms, rarities)
+    space = Space(recipe, members)
     affine = np.load(folder / "projection.npy")
     bounds = np.cumsum(np.square(recipe.sides))[:-1]
-    levels = tuple(
+    space.levels = tuple(
         Level(codebook.reshape(side, side, -1), units, labels.reshape(side, side))
         for side, codebook, units, labels in zip(
             recipe.sides,
@@ -133,10 +157,11 @@ def _read_space(folder: Path, recipe: Recipe) -> Space:
             strict=True,
         )
     )
-    vectors, points = _mapped(folder / "vectors.npy"), _mapped(folder / "points.npy")
+    space.vectors, space.points = _mapped(folder / "vectors.npy"), _mapped(folder / "points.npy")
     parts = (_mapped(folder / f"cells.{part.name}.npy") for part in fields(Cells))
-    cells = Cells(*parts) if recipe.cells else None
-    return Space(recipe, vectors, Projection(affine[0], affine[1:].T), points, levels, cells)
+    space.cells = Cells(*parts) if recipe.cells else None
+    space.projection = Projection(affine[0], affine[1:].T)
+    return space
 
 
 def _mapped(file: Path) -> NDArray[Any]:

@@ -1,12 +1,13 @@
 """Deciding which known object each found item is, so that its marks follow it."""
 
 from collections import defaultdict
+from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import count
 from operator import attrgetter
 from typing import NamedTuple
 
 from warmer.collection.catalogue import Record
+from warmer.collection.tree import Tree
 
 
 class Found(NamedTuple):
@@ -19,11 +20,12 @@ class Found(NamedTuple):
     mask: str | None = None
     mask_digest: bytes | None = None
     mask_stamp: str | None = None
+    context: bytes | None = None
 
 
 def content(item: Found | Record) -> bytes:
-    """What an item's vectors depend on: its picture and its mask."""
-    return (item.digest or b"") + (item.mask_digest or b"")
+    """What an item's vectors depend on: its file, its mask and its context."""
+    return (item.digest or b"") + (item.mask_digest or b"") + (item.context or b"")
 
 
 @dataclass(frozen=True)
@@ -37,8 +39,8 @@ class Changes:
     unchanged: int
 
 
-def identify(found: list[Found], known: list[Record]) -> list[Record]:
-    """Give each item the number of the object it continues, or a new one.
+def identify(found: list[Found], known: list[Record], fresh: Iterator[int]) -> list[Record]:
+    """Give each item the number of the object it continues, or a ``fresh`` one.
 
     Content counts before name: when files are renumbered or swap names, marks stay with the
     pictures. Only an item whose content matches nothing is taken for an edit of its namesake.
@@ -55,8 +57,23 @@ def identify(found: list[Found], known: list[Record]) -> list[Record]:
                 numbers[item.id] = matches.pop()
         claimed = set(numbers.values())
         unclaimed = [record for record in unclaimed if record.number not in claimed]
-    fresh = count(max((record.number for record in known), default=0) + 1)
     return [Record(numbers.get(f.id) or next(fresh), f.id, f.kind, None, *f[2:]) for f in found]
+
+
+def identify_parts(
+    tree: Tree, items: list[Record], known: dict[tuple[int, str], int], fresh: Iterator[int]
+) -> tuple[list[int], list[Record]]:
+    """The number of every object in the tree, and the records of the parts that are new.
+
+    A part goes by its parent and its name.
+    """
+    numbers, new = [item.number for item in items], []
+    for row, parent in enumerate(tree.parents[tree.items :].tolist(), tree.items):
+        name = tree.name(row)
+        if (number := known.get((numbers[parent], name))) is None:
+            new.append(Record(number := next(fresh), name, tree.kind(row), numbers[parent]))
+        numbers.append(number)
+    return numbers, new
 
 
 def compare(records: list[Record], known: list[Record]) -> tuple[Changes, list[Record]]:

@@ -3,22 +3,21 @@
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 
-import numpy as np
-from numpy.typing import NDArray
-
 from warmer.collection.database import transaction
 from warmer.errors import WarmerError
-from warmer.features.registry import VERSIONS
+from warmer.features.registry import OF_PARTS, REGIONS, VERSIONS
 
-Entry = tuple[str, bytes, NDArray[np.floating]]
-"""A feature's name, an item's content, and the item's vector."""
+OUTLINE = "outline"
+"""In place of a feature's name: the list of a file's parts."""
+Entry = tuple[str, bytes, bytes]
+"""A feature's name, an item's content, and the float32 vectors of all that it describes there."""
 
 
 class Journal:
     """Vectors by feature and content. Those of another version or model are not seen."""
 
-    def __init__(self, file: Path, models: Mapping[str, str]) -> None:
-        self._file, self._models = file, models
+    def __init__(self, file: Path, models: Mapping[str, str], segments: bool) -> None:
+        self._file, self._models, self._segments = file, models, segments
         try:
             self._prepare()
         except WarmerError:  # A damaged journal holds nothing that cannot be computed again.
@@ -32,18 +31,16 @@ class Journal:
             return {digest for (digest,) in database.execute(query, (self._key(feature),))}
 
     def add(self, entries: Iterable[Entry]) -> None:
-        rows = [
-            (self._key(name), digest, v.astype(np.float32).tobytes()) for name, digest, v in entries
-        ]
+        rows = [(self._key(name), digest, data) for name, digest, data in entries]
         with transaction(self._file, write=True) as database:
             database.executemany("REPLACE INTO vectors VALUES (?, ?, ?)", rows)
 
-    def read(self, feature: str, digests: Iterable[bytes]) -> list[NDArray[np.float32]]:
+    def read(self, feature: str, digests: Iterable[bytes]) -> list[bytes]:
         query = "SELECT vector FROM vectors WHERE feature = ? AND digest = ?"
         key = self._key(feature)
         with transaction(self._file) as database:
             rows = (database.execute(query, (key, digest)).fetchone() for digest in digests)
-            return [np.frombuffer(vector, np.float32) for (vector,) in rows]
+            return [data for (data,) in rows]
 
     def delete(self) -> None:
         self._file.unlink(missing_ok=True)
@@ -56,4 +53,6 @@ class Journal:
             )
 
     def _key(self, feature: str) -> str:
+        if feature == OUTLINE or feature in OF_PARTS:  # These are computed together.
+            return f"{feature} {self._segments and VERSIONS[REGIONS]}"
         return f"{feature} {VERSIONS[feature]} {self._models.get(feature)!a}"

@@ -37,7 +37,7 @@ def attach(
     if masks is None:
         return found, {}
     if masks == AUTO:
-        return [item._replace(mask_digest=_FOUND) for item in found], {}
+        return [i._replace(mask_digest=_FOUND) if i.kind == "image" else i for i in found], {}
     from warmer.collection.scanning import fingerprint, scan  # Readers need no image library.
 
     folder = Path(masks)
@@ -49,7 +49,7 @@ def attach(
     paired, skipped = [], {}
     for item in found:
         id = item.id if item.id in stamps else by_stem.get(item.id) or by_stem.get(_stem(item.id))
-        if id is None:
+        if id is None or item.kind != "image":
             paired.append(item)
         elif id in faults:
             skipped[item.id] = f"its mask {id} cannot be opened: {faults[id]}"

@@ -23,6 +23,8 @@ class Details:
     """The ids of the files that a page links to."""
     key: str | None = None
     """Whatever its reader needs to find it again."""
+    faults: tuple[tuple[str, str], ...] | None = None
+    """Of an item, the parts that could not be read: what follows the ``#``, and the reason."""
 
     def to_json(self) -> str:
         """ASCII text, which is empty if nothing is known."""
@@ -56,7 +58,7 @@ class Part(str):
     text: str | None
     """What a part of the kind ``text`` says."""
 
-    def __new__(cls, id: str, kind: str = "", details: Details = Details()) -> Self:  # noqa: B008
+    def __new__(cls, id: str, kind: str = "", details: Details = Details()) -> Self:
         part = super().__new__(cls, id)
         part.kind, part.box, part.span = kind, details.box, details.span
         part.title, part.text = details.title, details.text
@@ -66,3 +68,30 @@ class Part(str):
     def id(self) -> str:
         """The id as plain text."""
         return str(self)
+
+    @property
+    def place(self) -> str:
+        """Its time range, its box and its title, as far as it has them, to show to people.
+
+        >>> Part("a.mp4#shot9", "shot", Details(span=(59.96, 3725))).place
+        '1:00.0–1:02:05.0'
+        """
+        span = self.span and "–".join(map(_clock, self.span))
+        box = self.box and ",".join(map(str, self.box))
+        return " ".join(filter(None, [span, box, self.title]))
+
+    def to_dict(self) -> dict[str, object]:
+        """Its id, its kind and its place, for JSON."""
+        return {
+            "id": self.id,
+            "kind": self.kind,
+            "box": self.box,
+            "span": self.span,
+            "title": self.title,
+        }
+
+
+def _clock(seconds: float) -> str:
+    minutes, tenths = divmod(round(10 * seconds), 600)
+    whole = f"{minutes // 60}:{minutes % 60:02}" if minutes >= 60 else minutes
+    return f"{whole}:{tenths / 10:04.1f}"

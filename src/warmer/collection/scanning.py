@@ -1,4 +1,4 @@
-"""Finding the images under a folder, and knowing each by its content."""
+"""Finding the items under a folder, and knowing each by its content."""
 
 import hashlib
 import os
@@ -9,13 +9,22 @@ from pathlib import Path
 from warmer import parallel, progress
 from warmer.collection import catalogue
 from warmer.collection.ids import to_id, to_path
+from warmer.collection.readers import KINDS
 from warmer.errors import WarmerError
 from warmer.maps.rows import chunks
 from warmer.media.pictures import SUFFIXES
 
+_PICTURES = tuple(SUFFIXES)
+
+
+def kind_of(name: str) -> str | None:
+    """The kind of item that a file of this name is, if it is any."""
+    name = name.lower()
+    return "image" if name.endswith(_PICTURES) else KINDS.get(name[name.rfind(".") :])
+
 
 def scan(source: Path, *, without: Path | None = None) -> tuple[dict[str, str], dict[str, str]]:
-    """The stamp of every image under ``source``, and the reason for all that was out of reach.
+    """The stamp of every item under ``source``, and the reason for all that was out of reach.
 
     The folder ``without`` is passed over.
     """
@@ -33,7 +42,7 @@ def scan(source: Path, *, without: Path | None = None) -> tuple[dict[str, str], 
         cause = "".join(f" ({id or 'the folder'}: {why})" for id, why in list(skipped.items())[:1])
         raise WarmerError(
             f"Found no images under {source}{cause}, so nothing was changed. Check that it is "
-            f"mounted, and that it holds files ending in {', '.join(sorted(SUFFIXES))}."
+            f"mounted, and that it holds files ending in {', '.join(sorted([*SUFFIXES, *KINDS]))}."
         )
     return stamps, skipped
 
@@ -91,7 +100,7 @@ def _walk(
             if entry.is_dir():
                 if not entry.is_symlink() or _claim(Path(entry).resolve(), roots):
                     yield from _walk(Path(entry), f"{prefix}{entry.name}/", roots, without)
-            elif entry.name[entry.name.rfind(".") :].lower() in SUFFIXES:
+            elif kind_of(entry.name):
                 yield prefix + entry.name, entry.stat()
         except OSError as error:
             yield prefix + entry.name, error

@@ -7,7 +7,7 @@ import numpy as np
 
 from warmer.collection import catalogue, generation
 from warmer.collection.collection import Collection
-from warmer.collection.generation import Space
+from warmer.collection.spaces import Space
 
 
 @dataclass(frozen=True)
@@ -35,6 +35,8 @@ class Summary:
     collection: str
     source: str | None
     items: int
+    kinds: dict[str, int]
+    """How many objects there are of each kind, parts included."""
     masks: str | None
     without_mask: list[str]
     features: dict[str, FeatureSummary]
@@ -48,12 +50,13 @@ def summarise(collection: Collection) -> Summary:
     folder = collection.path / generation.FOLDER / collection.generation.name
     features = {
         name: _feature(space, folder / str(position))
-        for position, (name, space) in enumerate(collection.generation.spaces.items())
+        for position, (name, space) in enumerate(collection.spaces.items())
     }
     return Summary(
         str(collection.path),
         None if collection.source is None else str(collection.source),
         len(collection),
+        {kind: len(collection.generation.tree.of_kind(kind)) for kind in collection.kinds},
         collection.masks,
         collection.without_mask,
         features,

@@ -1,5 +1,6 @@
 """Small pictures of items. Those of large files are kept, under a hash of the file's content."""
 
+import hashlib
 from collections.abc import Iterator
 from contextlib import suppress
 from io import BytesIO
@@ -10,7 +11,6 @@ from warmer.collection import catalogue, generation
 from warmer.collection.collection import Collection
 from warmer.collection.database import transaction
 from warmer.errors import WarmerError
-from warmer.media.pictures import read_picture
 
 SIDE = 320
 """The most pixels that a thumbnail has on a side."""
@@ -29,22 +29,24 @@ class Thumbnails:
         self._collection = collection
         self._store = collection.path / generation.FOLDER / "thumbnails.sqlite"
         with catalogue.opened(collection.path) as database:
-            query = "SELECT id, digest, stamp FROM objects WHERE present AND stamp IS NOT NULL"
+            query = (
+                "SELECT id, digest, context, stamp FROM objects WHERE present AND stamp IS NOT NULL"
+            )
             self._files: dict[str, tuple[bytes, str]] = {
-                id: (digest, stamp) for id, digest, stamp in database.execute(query)
+                id: (digest + (context or b""), stamp)
+                for id, digest, context, stamp in database.execute(query)
             }
 
     def version(self, id: str) -> str:
         """Text that changes with an item's content, for whoever caches its pictures."""
-        return self._files.get(id, (b"",))[0][:6].hex()
+        return self._digest(id)[:6].hex()
 
     def get(self, id: str) -> bytes:
-        """An item's thumbnail, as JPEG."""
-        file = self._collection.file(id)
+        """An object's thumbnail, as JPEG."""
         digest = self._digest_to_keep(id)
         if digest and (stored := self._read(digest)):
             return stored
-        picture = PIL.Image.fromarray(read_picture(file, longest=SIDE))
+        picture = PIL.Image.fromarray(self._collection.picture(id, longest=SIDE))
         picture.save(jpeg := BytesIO(), "JPEG", quality=88)
         if digest and self._is_as_indexed(id):
             with suppress(WarmerError), transaction(self._store, write=True) as database:
@@ -70,14 +72,26 @@ class Thumbnails:
                 yield id
 
     def _digest_to_keep(self, id: str) -> bytes | None:
-        digest, stamp = self._files.get(id, (None, "0"))
-        return digest if int(stamp.split()[0]) > _WORTH_KEEPING else None
+        item = id.partition("#")[0]
+        size = int(self._files.get(item, (None, "0"))[1].split()[0])
+        worthwhile = size > _WORTH_KEEPING or (size and self._collection.kind(item) != "image")
+        return self._digest(id) if worthwhile and self._collection.cover(id) else None
+
+    def _digest(self, id: str) -> bytes:
+        """A hash of all that an object's picture depends on."""
+        digest = self._files.get(id.partition("#")[0], (b"",))[0]
+        if not digest or (cover := self._collection.cover(id)) in (None, id.partition("#")[0]):
+            return digest
+        place = cover.partition("#")[2] + self._collection.details(cover).to_json()
+        return hashlib.sha256(digest + place.encode()).digest()
 
     def _is_as_indexed(self, id: str) -> bool:
         """A file that was edited since must not lend its looks to the content it had."""
         with suppress(OSError):
             status = self._collection.file(id).stat()
-            return self._files[id][1].startswith(f"{status.st_size} {status.st_mtime_ns} ")
+            return self._files[id.partition("#")[0]][1].startswith(
+                f"{status.st_size} {status.st_mtime_ns} "
+            )
         return False
 
     def _read(self, digest: bytes) -> bytes | None:

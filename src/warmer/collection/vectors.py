@@ -46,7 +46,7 @@ def index_vectors(
             raise WarmerError(
                 f"{into} is the collection of {writer.state.source}. Choose another folder."
             )
-        records = identify([Found(id, "vector") for id in names], writer.known)
+        records = identify([Found(id, "vector") for id in names], writer.known, writer.fresh)
         state = State(None, list(matrices), writer.build(records, supplies), {})
         writer.publish(state, compare(records, writer.known)[1])
         return Collection(into)

@@ -1,8 +1,9 @@
 """The one writer of a collection: it takes the lock, builds a generation and switches to it."""
 
+import itertools
 import secrets
 import shutil
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -13,15 +14,19 @@ from numpy.typing import NDArray
 
 from warmer import parallel, progress
 from warmer.blas import serial_blas
-from warmer.collection import catalogue, generation, structure
+from warmer.collection import catalogue, generation, lexical, structure
 from warmer.collection.catalogue import Record, State
-from warmer.collection.generation import Generation, Recipe, Space
+from warmer.collection.generation import Generation
+from warmer.collection.identity import identify_parts
 from warmer.collection.projection import Projection
+from warmer.collection.spaces import Recipe, Space
+from warmer.collection.tree import PLAIN, Outline, Tree
 from warmer.errors import WarmerError
 from warmer.maps.cells import FEWEST_ITEMS, partition, train_centres
 from warmer.maps.matching import place
 from warmer.maps.rows import chunks
-from warmer.maps.training import side_for, train
+from warmer.maps.sides import side_for
+from warmer.maps.training import train
 
 _LOCK = "indexing.lock"
 # The share of its items that may come, go or change before a map is trained again.
@@ -42,6 +47,8 @@ class Supply:
     """How much the feature counts at first. By default its points tell."""
     previous: Space | None = None
     """A space whose projection and map may be kept."""
+    kind: str = "image"
+    """Of the objects that it describes."""
 
 
 class Writer:
@@ -52,6 +59,9 @@ class Writer:
         self.derived = folder / generation.FOLDER
         self.state = catalogue.read_state(folder)
         self.known = catalogue.read_records(folder)
+        self.fresh = itertools.count(catalogue.read_last_number(folder) + 1)
+        """Numbers that no object has had."""
+        self._new_parts: list[Record] = []
         self.previous: Generation | None = None
         if self.state:
             with suppress(*generation.DAMAGE):  # Then all is derived again.
@@ -59,29 +69,45 @@ class Writer:
         self.derived.mkdir(exist_ok=True)
         self._sweep(keep=self.previous.name if self.previous else None)
 
-    def build(self, records: list[Record], supplies: list[Supply], *, turnover: int = 0) -> str:
+    def build(
+        self,
+        records: list[Record],
+        supplies: list[Supply],
+        *,
+        outlines: Sequence[Outline] = (),
+        turnover: int = 0,
+    ) -> str:
         """Write a generation that no reader sees yet, and return its name.
 
         ``turnover`` counts the items that came, went or changed since the previous one.
         """
         folder = self.derived / secrets.token_hex(8)
+        plain = all(outline is PLAIN for outline in outlines)
+        tree = Tree.plain(len(records)) if plain else Tree.of(outlines)
 
         def build_space(position: int) -> Recipe:
-            return _build_space(folder / str(position), supplies[position], len(records), turnover)
+            supply = supplies[position]
+            size = len(tree.of_kind(supply.kind))
+            return _build_space(folder / str(position), supply, size, turnover)
 
         recipes = []
         with progress.task("Training maps", len(supplies)) as advance:
             for recipe in parallel.imap(build_space, range(len(supplies))):
                 recipes.append(recipe)
                 advance(1)
-        ids, numbers = [record.id for record in records], [record.number for record in records]
-        generation.write_manifest(folder, ids, numbers, recipes)
+        ids = [record.id for record in records]
+        for space in lexical.spaces(tree, ids):
+            generation.write_terms(folder / str(len(recipes)), space)
+            recipes.append(space.recipe)
+        known = {} if tree.is_flat else catalogue.read_part_numbers(self.folder)
+        numbers, self._new_parts = identify_parts(tree, records, known, self.fresh)
+        generation.write_manifest(folder, ids, numbers, tree, recipes)
         return folder.name
 
     def publish(self, state: State, changed: list[Record]) -> None:
         """Make ``state`` the one that readers see."""
         if changed or state != self.state:
-            catalogue.commit(self.folder, state, changed)
+            catalogue.commit(self.folder, state, [*changed, *self._new_parts])
         self._sweep(keep=state.generation)
 
     def _sweep(self, keep: str | None) -> None:
@@ -116,7 +142,10 @@ def writing(folder: Path) -> Iterator[Writer]:
 
 def _build_space(folder: Path, supply: Supply, count: int, turnover: int) -> Recipe:
     vectors = generation.write_rows(folder / "vectors.npy", count, supply.blocks)
-    kept = supply.previous if supply.previous and turnover <= supply.previous.recipe.slack else None
+    kept = supply.previous
+    if kept:  # One file may bring any number of parts.
+        turnover = max(turnover, abs(count - len(kept.members)))
+        kept = kept if turnover <= kept.recipe.slack else None
     projection = kept.projection if kept else Projection.fit(vectors, whiten=supply.whiten)
     blocks = (projection(vectors[rows]) for rows in chunks(count))
     points = generation.write_rows(folder / "points.npy", count, blocks)
@@ -131,4 +160,6 @@ def _build_space(folder: Path, supply: Supply, count: int, turnover: int) -> Rec
     generation.write_model(folder, projection, place(codebooks, points, cells), cells)
     sides, cell_count = list(map(len, codebooks)), len(cells.centres) if cells else 0
     prior = supply.prior or structure.prior(points)
-    return Recipe(supply.name, supply.version, prior, sides, slack, cell_count, supply.model)
+    return Recipe(
+        supply.name, supply.version, prior, sides, slack, cell_count, supply.model, supply.kind
+    )

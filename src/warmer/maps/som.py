@@ -11,7 +11,8 @@ from warmer.errors import WarmerError
 from warmer.maps.level import Level
 from warmer.maps.matching import descend, place
 from warmer.maps.rows import checked
-from warmer.maps.training import side_for, train
+from warmer.maps.sides import side_for
+from warmer.maps.training import train
 
 _LARGEST_SIDE = 1024
 

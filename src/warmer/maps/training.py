@@ -6,6 +6,7 @@ from scipy.sparse import csc_array
 
 from warmer.maps.matching import Floats, Indices, Matcher, descend
 from warmer.maps.rows import sample
+from warmer.maps.sides import sides_down_to
 
 # The neighbourhood's standard deviation in each epoch, in units of the level being trained.
 _TOP_WIDTHS = [2.0, 1.5, 1.2, 1.0, 0.9, 0.8, 0.7, 0.7]
@@ -15,19 +16,11 @@ _ITEMS_PER_UNIT = 16
 _FEWEST, _MOST = 2**11, 2**19
 
 
-def side_for(count: int) -> int:
-    """The side that suits ``count`` items: a power of two with one to four items a unit."""
-    return next((side for side in (2, 4, 8, 16, 32, 64, 128) if 4 * side**2 >= count), 256)
-
-
 def train(items: Floats, side: int, seed: int) -> list[Floats]:
     """The codebooks of all levels, from the top one down to ``(side, side, d)``."""
-    sides = [side]
-    while sides[0] > 4:
-        sides.insert(0, -(-sides[0] // 4))
     centre = sample(items, _FEWEST, seed).mean(0, dtype=np.float64).astype(np.float32)
     codebooks: list[Floats] = []
-    for level_side in sides:
+    for level_side in sides_down_to(side):
         count = min(max(_ITEMS_PER_UNIT * level_side**2, _FEWEST), _MOST)
         chosen = sample(items, count, seed) - centre
         if codebooks:

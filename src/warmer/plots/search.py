@@ -10,7 +10,7 @@ from PIL import Image, ImageOps
 
 from warmer.collection.collection import Collection
 from warmer.errors import WarmerError
-from warmer.features.picture import Pixels, load_pixels
+from warmer.features.picture import Pixels
 from warmer.search.feedback import Mark
 from warmer.search.search import Search
 from warmer.search.sheet import legible
@@ -68,7 +68,7 @@ def _title(panel: SubFigure, text: str) -> None:
 
 def _pixels(collection: Collection, id: str) -> Pixels | None:
     try:
-        return load_pixels(collection.file(id), longest=_TILE)
+        return collection.picture(id, longest=_TILE)
     except WarmerError:  # The item is only a vector, or its file has gone.
         return None
 

@@ -4,9 +4,11 @@ from collections.abc import Callable
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.sparse import csr_array
 from sklearn.svm import LinearSVC
 
 from warmer.collection.collection import Collection
+from warmer.search.sharing import share
 
 Floats = NDArray[np.float32]
 Baseline = Callable[[Floats, Floats, NDArray[np.bool_]], Floats]
@@ -15,11 +17,16 @@ Baseline = Callable[[Floats, Floats, NDArray[np.bool_]], Floats]
 
 def joined_vectors(collection: Collection, rows: NDArray[np.int64]) -> Floats:
     """These items' vectors, each feature centred and scaled to unit mean square norm."""
-    parts = []
+    parts, tree = [np.zeros((len(rows), 1))], collection.generation.tree
     for space in collection.generation.spaces.values():
-        centred = space.vectors[rows] - space.vectors[rows].mean(0, dtype=np.float64)
-        parts.append(centred / (np.sqrt(centred.var(0).sum()) or 1))
-    return np.hstack(parts, dtype=np.float32)
+        marks, places, weights = share(tree, space.members, rows)
+        if len(marks):  # An item with several parts in a space gets their mean.
+            centred = space.vectors[places] - space.vectors[places].mean(0, dtype=np.float64)
+            parts.append(
+                csr_array((weights, (marks, range(len(marks)))), (len(rows), len(marks))) @ centred
+            )
+            parts[-1] /= np.sqrt(parts[-1].var(0).sum()) or 1
+    return np.hstack(parts[1:] or parts, dtype=np.float32)
 
 
 def nearest(items: Floats, marked: Floats, relevant: NDArray[np.bool_]) -> Floats:

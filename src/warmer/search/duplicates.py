@@ -25,12 +25,14 @@ def duplicates(collection: Collection, item: Image) -> dict[str, float]:
     The features propose items, and a comparison of the pictures' details decides: many defects look
     alike, but only a copy has each speck in the same place. Given vectors must nearly coincide.
     """
-    search = Search(collection, like=Example(item))
+    search = Search(collection, like=Example(item), kind="image")
     compare: Callable[[str], float]
     if collection.source is None:
         compare, least = partial(_cosine, collection, str(item)), _LEAST_COSINE
     else:
-        own = _details(collection.file(item) if isinstance(item, str) else item)
+        own = _details(
+            collection.picture(item, longest=8 * _SIDE) if isinstance(item, str) else item
+        )
         compare, least = partial(_correlation, collection, own), _LEAST_CORRELATION
     found: dict[str, float] = {}
     while True:
@@ -48,7 +50,7 @@ def _cosine(collection: Collection, first: str, second: str) -> float:
 
 def _correlation(collection: Collection, own: NDArray[np.float32], id: str) -> float:
     try:
-        return float(own @ _details(collection.file(id)))
+        return float(own @ _details(collection.picture(id, longest=8 * _SIDE)))
     except WarmerError:  # The file has gone since it was indexed.
         return 0
 

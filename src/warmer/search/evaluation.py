@@ -61,6 +61,7 @@ def evaluate(
     labels: Mapping[str, Hashable] | None = None,
     *,
     methods: Iterable[str] = METHODS,
+    features: list[str] | None = None,
     searches: int = 60,
     rounds: int = 5,
     page: int = 10,
@@ -73,6 +74,7 @@ def evaluate(
     label take no part. Each search takes the next class in turn, keeps ``keep`` of its items among
     all those of other classes, and starts from one of them. Then come ``rounds`` pages of ``page``
     items, all marked truthfully. Recall is the share of the other kept items that were shown.
+    ``features`` limits what warmer's rankers look at.
     """
     methods = list(dict.fromkeys([methods] if isinstance(methods, str) else methods))
     for method in methods:
@@ -83,7 +85,7 @@ def evaluate(
             raise WarmerError(f"{name} is {value!r}. Give a whole number from {least} up.")
     labels = folder_labels(collection) if labels is None else dict(labels)
     rows = np.array(sorted(map(collection.row, labels)), np.int64)
-    ids = np.array(collection.ids, object)[rows]
+    ids = np.array(list(map(collection.generation.id, rows)), object)
     trials = list(islice(_trials([labels[id] for id in ids], keep, seed), searches))
     vectors = cache(partial(joined_vectors, collection, rows))
 
@@ -93,7 +95,7 @@ def evaluate(
             run = (
                 partial(_run_baseline, BASELINES[method], vectors())
                 if method in BASELINES
-                else partial(_run_ranker, method, collection, ids)
+                else partial(_run_ranker, method, collection, features, ids)
             )
             for trial, recall in zip(trials, recalls[method], strict=True):
                 found = np.cumsum(list(islice(run(trial, page), rounds)))
@@ -122,10 +124,21 @@ def _trials(labels: list[Hashable], keep: int, seed: int) -> Iterator[_Trial]:
 
 
 def _run_ranker(
-    ranker: str, collection: Collection, ids: NDArray[np.object_], trial: _Trial, page: int
+    ranker: str,
+    collection: Collection,
+    features: list[str] | None,
+    ids: NDArray[np.object_],
+    trial: _Trial,
+    page: int,
 ) -> Iterator[int]:
     """The number of wanted items on each page."""
-    search = Search(collection, like=ids[trial.start], within=ids[trial.allowed], ranker=ranker)
+    search = Search(
+        collection,
+        like=ids[trial.start],
+        within=ids[trial.allowed],
+        ranker=ranker,
+        features=features,
+    )
     wanted = set(ids[trial.wanted])
     while True:
         shown = [hit.id for hit in search.next(page)]

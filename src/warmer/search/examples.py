@@ -1,6 +1,7 @@
 """Examples that are not simply items of the collection."""
 
 from dataclasses import dataclass, field
+from io import BytesIO
 from numbers import Integral
 from os import PathLike
 from typing import Self
@@ -9,14 +10,17 @@ import numpy as np
 from numpy.typing import NDArray
 
 from warmer.collection.collection import Collection
-from warmer.collection.generation import Space
+from warmer.collection.spaces import DerivedSpace, Space
+from warmer.collection.tree import Tree
 from warmer.errors import WarmerError
 from warmer.features.masks import AUTO, load_mask, load_masked
 from warmer.features.picture import WORKING_SIDE, ImageSource, Mask, Picture, Pixels, load_pixels
-from warmer.features.registry import VERSIONS, vectors
+from warmer.features.registry import REGIONS, VERSIONS, vectors
 
 Image = str | PathLike[str] | NDArray[np.generic]
 """An item's id, or an outside picture as a ``Path`` or an array."""
+
+_OF_CUT_OUT = 0.2
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,6 +42,8 @@ class Outsider:
 
     pixels: Pixels
     mask: Mask | None = None
+    is_cut_out: bool = False
+    """Whether a box or a mask has picked it from a larger picture."""
     _vectors: dict[Space, NDArray[np.float32]] = field(default_factory=dict, repr=False)
 
     @classmethod
@@ -53,37 +59,64 @@ class Outsider:
             )
         if isinstance(image, str):
             mask = collection.mask(image) if mask is None else mask
-            image = collection.file(image)
+            image = collection.picture(image, longest=None)
         if mask is None and collection.masks:
             mask = AUTO
         if example.box is None:
-            return cls(*load_masked(image, mask))
+            return cls(*load_masked(image, mask), example.mask is not None)
         pixels = load_pixels(image, longest=None)
         window = _window(example.box, pixels)
         if mask is not None and not (isinstance(mask, str) and mask == AUTO):
             mask = load_mask(mask, pixels)[window]
-        return cls(*load_masked(pixels[window], mask))
+        return cls(*load_masked(pixels[window], mask), True)
+
+    def to_bytes(self) -> bytes:
+        """All of it, as a compressed NumPy archive."""
+        arrays = [array for array in (self.pixels, self.mask) if array is not None]
+        np.savez_compressed(stream := BytesIO(), *arrays, is_cut_out=self.is_cut_out)
+        return stream.getvalue()
+
+    @classmethod
+    def from_bytes(cls, data: bytes) -> Self:
+        """The inverse of :meth:`to_bytes`."""
+        arrays = dict(np.load(BytesIO(data)))
+        return cls(arrays["arr_0"], arrays.get("arr_1"), bool(arrays.get("is_cut_out")))
 
     def equals(self, other: Self) -> bool:
         """Whether both are the same picture with the same mask."""
         masks = np.asarray(self.mask), np.asarray(other.mask)
         return np.array_equal(self.pixels, other.pixels) and np.array_equal(*masks)
 
-    def vector(self, space: Space) -> NDArray[np.float32]:
-        """Its vector in a feature, ``(d,)``."""
+    def vectors(self, space: Space) -> NDArray[np.float32]:
+        """Its vectors in a feature, ``(k, d)``: one, one for each of its regions, or none."""
         if space not in self._vectors:
-            name = space.recipe.name
-            if VERSIONS.get(name) != space.recipe.version:
-                raise WarmerError(
-                    f"Another version of warmer computed {name!r}. Index the folder again."
-                )
-            picture = Picture.of(self.pixels, self.mask, longest=WORKING_SIDE)
-            self._vectors[space] = vectors(name, [picture], space.recipe.model)[0]
+            self._vectors[space] = self._describe(space)
         return self._vectors[space]
 
-    def point(self, space: Space) -> NDArray[np.float32]:
-        """Where it lies in a feature's space, ``(k,)``."""
-        return np.ravel(space.projection(self.vector(space)[None]))
+    def closeness(self, space: Space, tree: Tree) -> float:
+        """How much it says in a space. Where there are regions, a cut-out says little of the rest."""
+        inside = (
+            self.is_cut_out and "region" in tree.present_kinds and space.recipe.kind != "region"
+        )
+        return _OF_CUT_OUT if inside else 1
+
+    def _describe(self, space: Space) -> NDArray[np.float32]:
+        name, none = space.recipe.name, np.empty((0, 0), np.float32)
+        if isinstance(space, DerivedSpace):
+            sources = list(map(self.vectors, space.sources))
+            return space.derive(*sources) if all(map(len, sources)) else none
+        if space.recipe.kind not in ("image", "region") or space.recipe.sparse:
+            return none
+        if VERSIONS.get(name) != space.recipe.version:
+            raise WarmerError(
+                f"Another version of warmer computed {name!r}. Index the folder again."
+            )
+        if name == REGIONS and not self.is_cut_out:
+            from warmer.features.regions import find
+
+            return np.asarray(find(load_pixels(self.pixels))[2], np.float32)
+        picture = Picture.of(self.pixels, self.mask, longest=WORKING_SIDE)
+        return vectors(name, [picture], space.recipe.model)
 
 
 def _window(box: tuple[int, int, int, int], pixels: Pixels) -> tuple[slice, slice]:

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from warmer.blas import serial_blas
 from warmer.collection.collection import Collection
-from warmer.collection.generation import Space
+from warmer.collection.spaces import Space
 from warmer.errors import WarmerError, check_choice
 from warmer.maps.level import Level
 from warmer.maps.spreading import diffuse, low_pass
@@ -42,7 +42,7 @@ class MapView:
     def of(cls, collection: Collection, feature: str, depth: int) -> Self:
         """Check that the collection has this feature, and its map this level."""
         check_choice("feature", feature, collection.features)
-        space = collection.generation.spaces[feature]
+        space = collection.spaces[feature]
         if depth not in range(len(space.levels)):
             last = len(space.levels) - 1
             raise WarmerError(f"The map of {feature} has no level {depth}. Choose 0 to {last}.")
@@ -64,7 +64,7 @@ class MapView:
             raise WarmerError(f"This level has no unit {unit}. Choose 0 to {level.side**2 - 1}.")
         rows = np.flatnonzero(level.units == unit)
         gaps = self.space.points[rows] - level.codebook[divmod(unit, level.side)]
-        return rows[np.argsort(np.linalg.norm(gaps, axis=1), kind="stable")]
+        return self.space.members[rows[np.argsort(np.linalg.norm(gaps, axis=1), kind="stable")]]
 
     def borders(self) -> tuple[Square, Square]:
         """:meth:`Level.gaps` from 0 to 1, where a few outliers do not set the scale."""
@@ -76,9 +76,7 @@ class MapView:
     @serial_blas()
     def relevance(self, search: Search, *, heed_borders: bool = True) -> Relevance:
         """Spread the marks as the ``som-distance`` ranker does, or without borders as ``som``."""
-        feedback, side = search._ranked().feedback, self.level.side
-        units = feedback.units(self.space)[self.depth]
-        impulses = np.bincount(units, feedback.impulses, side**2).astype(np.float64)
+        impulses, side = search.feedback.on_map(self.space)[self.depth], self.level.side
         field = (diffuse if heed_borders else low_pass)(self.level, impulses)
         field = field / (np.abs(field).max() or 1)
         return Relevance(impulses.reshape(side, side), field.reshape(side, side))

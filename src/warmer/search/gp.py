@@ -1,60 +1,57 @@
 """The default ranker: Gaussian-process regression of the marks.
 
-The covariance of two items whose points in feature ``f`` are ``x`` and ``x′`` is
-
-    c + Σ_f w_f · (exp(−‖x − x′‖) + x·x′)
-
-The first term follows local clusters and the second a trend through the whole space. The constant
-stands for the unknown share of relevant items, and the evidence chooses the weights. A text gives
-the prior mean, times a factor that the marks can lower.
+The covariance of two objects is ``c + Σ_f w_f k_f``, with one kernel for each feature. The constant
+stands for the unknown share of relevant objects, and the evidence chooses the weights. A lead gives
+the prior mean, times a factor that the marks can lower. Siblings have a little more in common.
 """
 
-from collections.abc import Callable, Sequence
-from typing import TypeVar
+from collections.abc import Sequence
+from functools import cached_property
+from typing import cast
 
 import numpy as np
 from numpy.typing import NDArray
 
 from warmer import parallel
-from warmer.collection.generation import Space
-from warmer.maps.cells import Cells
+from warmer.collection.spaces import Space
+from warmer.collection.tree import Rows, places
+from warmer.maps.cells import FEWEST_ITEMS, Cells
 from warmer.search.calibration import TrackRecord
+from warmer.search.covariances import PointField, PointMarks, block_size, marks_in
 from warmer.search.evidence import fit_weights
 from warmer.search.feedback import Feedback
+from warmer.search.gathering import FairGathering
 from warmer.search.order import highest
+from warmer.search.sharing import Vector
 from warmer.search.shortlist import Guide
 
-Float = TypeVar("Float", np.float32, np.float64)
-Vector = NDArray[np.float64]
-Floats = NDArray[np.float32]
 Indices = NDArray[np.intp]
 
 _NOISE = 0.02
 _CONSTANT = 0.1
-_DOUBT_OF_WORDS = 0.25  # The variance of the factor on a text's hints.
+_KINSHIP = 0.01
+_DOUBT_OF_LEAD = 0.25  # The variance of the factor on a lead's hints.
 _LEAST_PRIOR = 1 / 200  # Of the greatest. From there, a few pages of marks can raise any feature.
 # So many marks settle the weights; more would only cost cubic time.
 _MARKS_FOR_WEIGHTS = 160
 # Of more marks than this, those are left out that follow most clearly from the rest.
 _BASIS = 1000
 _GUIDING_MARKS = 14
-_BLOCK = 2**16  # Covariances computed at a time, so that they stay in the processor's cache.
 
 
 class GaussianProcess:
     """The posterior mean of relevance."""
 
     def __init__(self, spaces: Sequence[Space], feedback: Feedback) -> None:
-        self._spaces, self._words, self._targets = spaces, feedback.words, feedback.targets
-        self._points = [feedback.points(space) for space in spaces]
+        self._spaces, self._feedback, self._targets = spaces, feedback, feedback.targets
+        self._marks = [marks_in(space, feedback) for space in spaces]
         self._hints = feedback.hints()
         surprises = self._targets - self._hints
         few = _balanced(self._targets, _MARKS_FOR_WEIGHTS)
-        precise = (points[few].astype(np.float64) for points in self._points)
-        kernels = np.stack([kernel(points, points) for points in precise])
+        kernels = np.stack([marks[few].among(precise=True) for marks in self._marks], dtype=float)
         priors = np.array([space.recipe.prior for space in spaces], np.float64)
         priors = np.maximum(priors, _LEAST_PRIOR * priors.max())
-        rest = self._rest(few)
+        rest = self._rest(few, few)
         self.weights = fit_weights(kernels, rest, surprises[few], priors)
 
         self._basis = few
@@ -65,90 +62,119 @@ class GaussianProcess:
         held_out[few] = self._targets[few] - self._alpha / precision.diagonal()
         if len(few) < len(surprises):
             others = np.delete(np.arange(len(surprises)), few)
-            held_out[others] = self._posterior(self._points, others, self._hints[others])
+            held_out[others] = self._hints[others] + self._covariances(others, few) @ self._alpha
             shortfalls = (held_out - self._targets) * np.where(self._targets > 0, -1, 1)
             shortfalls[few] = np.inf
             self._basis = np.sort(highest(shortfalls, _BASIS))
-            self._alpha, diagonal = _solve(self._covariances(), surprises[self._basis])
+            covariances = self._covariances(self._basis, self._basis)
+            self._alpha, diagonal = _solve(covariances, surprises[self._basis])
             held_out[self._basis] = self._targets[self._basis] - self._alpha / diagonal
         self.record = TrackRecord(held_out, self._targets, feedback.has_lead)
         """How well each mark follows from the others."""
+        self._fields = [
+            marks[self._basis].field(weight * self._alpha)
+            for marks, weight in zip(self._marks, self.weights, strict=True)
+        ]
+        self._gathering = FairGathering(feedback.tree, self._own, self._focus())
 
-    def scores(self, rows: NDArray[np.int64]) -> Vector:
-        """The expected mark of each item: near 1 for a relevant one, near 0 for another."""
-        hints = np.zeros(len(rows)) if self._words is None else self._words.hints[rows]
-        return self._posterior([space.points for space in self._spaces], rows, hints)
+    def scores(self, rows: Rows) -> Vector:
+        """The expected mark of each object: near 1 for a relevant one, near 0 for another."""
+        level = _CONSTANT * self._alpha.sum() + self._averages.sum()
+        scores = level + self._led(rows) + self._gathering.scores(rows)
+        if rows.max(initial=0) >= self._feedback.tree.items:
+            scores += _KINSHIP * self._feedback.kinship(rows)[:, self._basis] @ self._alpha
+        return np.asarray(scores)
 
-    def guides(self, maps: Sequence[Cells]) -> list[Guide]:
+    def merits(self, parts: Rows) -> Vector:
+        """How much each part speaks for its parent."""
+        return self._led(parts) + self._gathering.within(parts)
+
+    def guides(self, positions: Sequence[int]) -> list[Guide]:
         """The trend at each cell, and its nearness to the relevant marks: to their mean and to one.
 
         The second finds a class that is too rare to have cells of its own. Its items lie in the
         cells nearest to it, among many that are rejected.
         """
         wanted = np.flatnonzero(self._targets > 0)
-        some = _evenly(wanted, _GUIDING_MARKS)
         trends, likenesses = [], []
-        for cells, points, weight in zip(maps, self._points, self.weights, strict=True):
-            trend = self._alpha.astype(np.float32) @ points[self._basis]
-            centre = points[wanted].sum(0) / max(len(wanted), 1)
-            dots = np.vstack([trend, centre, points[some]]) @ cells.centres.T
+        for position in positions:
+            cells = cast(Cells, self._spaces[position].cells)
+            mixture = cast(PointMarks, self._marks[position]).mixture[wanted]
+            centre = mixture.spread(np.full(len(wanted), 1 / max(len(wanted), 1))) @ mixture.points
+            some = mixture.points[_evenly(np.arange(len(mixture.points)), _GUIDING_MARKS)]
+            trend = cast(PointField, self._fields[position]).trend()
+            dots = np.vstack([trend, centre, some]) @ cells.centres.T
             nearness = dots[1:] - cells.half_squares
-            trends.append(weight * dots[0])
-            likenesses.append(weight * (2 * nearness[0] + nearness.max(0)))
+            trends.append(dots[0])
+            likenesses.append(self.weights[position] * (2 * nearness[0] + nearness.max(0)))
         return [trends, likenesses]
 
-    def _rest(self, marks: Indices) -> Vector:
-        """The covariance of these marks that comes from no feature."""
-        rest = _CONSTANT + np.outer(_DOUBT_OF_WORDS * self._hints[marks], self._hints[marks])
-        rest[np.diag_indices_from(rest)] += _NOISE
-        return rest
+    def survey(self, position: int) -> NDArray[np.floating]:
+        """What one space adds to the score of each of its members, roughly if they are many."""
+        field, count = self._fields[position], len(self._spaces[position].members)
+        return field.roughly() if count > FEWEST_ITEMS else field.at(np.arange(count))
 
-    def _covariances(self) -> Vector:
-        total = self._rest(self._basis)
+    @cached_property
+    def _averages(self) -> Vector:
+        """What each space adds for an object that it says nothing of, where there can be one."""
+        pairs, everything = zip(self._spaces, self._fields, strict=True), len(self._feedback.tree)
+        return np.array([f.average() if len(s.members) < everything else 0.0 for s, f in pairs])
 
-        def add(block: slice, position: int, covariances: Floats) -> None:
-            total[block] += np.float32(self.weights[position]) * covariances
-
-        self._sweep(self._points, self._basis, add)
-        return total
-
-    def _posterior(self, points: Sequence[Floats], rows: Indices, hints: Vector) -> Vector:
-        trust = 1 + _DOUBT_OF_WORDS * self._hints[self._basis] @ self._alpha
-        mean = np.asarray(_CONSTANT * self._alpha.sum() + trust * hints)
-        alphas = np.outer(self.weights, self._alpha).astype(np.float32)
-
-        def add(block: slice, position: int, covariances: Floats) -> None:
-            mean[block] += covariances @ alphas[position]
-
-        self._sweep(points, rows, add)
-        return mean
-
-    def _sweep(
-        self,
-        points: Sequence[Floats],
-        rows: Indices,
-        take: Callable[[slice, int, Floats], None],
-    ) -> None:
-        """Hand ``take`` each feature's covariances with the basis, for each block of ``rows``."""
-        marked = [marks[self._basis] for marks in self._points]
-        step = max(128, _BLOCK // (len(self._basis) + 1))
+    def _own(self, rows: Rows) -> Vector:
+        """What the spaces that describe each object add to its score, above the average."""
+        scores, averages = np.zeros(len(rows)), self._averages
 
         def run(start: int, stop: int) -> None:
-            for first in range(start, stop, step):
-                block = slice(first, min(first + step, stop))
-                for position, (items, marks) in enumerate(zip(points, marked, strict=True)):
-                    take(block, position, kernel(items.take(rows[block], 0), marks))
+            members = None
+            for space, field, average in zip(self._spaces, self._fields, averages, strict=True):
+                if space.members is not members:
+                    found = places(members := space.members, rows[start:stop])
+                    described = np.flatnonzero(found >= 0)
+                if len(described):
+                    scores[start + described] += field.at(found[described]) - average
 
-        parallel.split(run, len(rows), grain=step)
+        parallel.split(run, len(rows), grain=block_size(len(self._basis)))
+        return scores
 
+    def _led(self, rows: Rows) -> Vector:
+        if self._feedback.lead is None:
+            return np.zeros(len(rows))
+        trust = 1 + _DOUBT_OF_LEAD * self._hints[self._basis] @ self._alpha
+        return np.asarray(trust * self._feedback.lead.hints[rows])
 
-def kernel(first: NDArray[Float], second: NDArray[Float]) -> NDArray[Float]:
-    """One feature's covariances ``(n, m)`` between points of unit length."""
-    dots: NDArray[Float] = first @ second.T
-    local = np.abs(2 - 2 * dots)  # The squared distance, which rounding can take below 0.
-    np.exp(np.negative(np.sqrt(local, out=local), out=local), out=local)
-    dots += local
-    return dots
+    def _focus(self) -> float:
+        """Near 1 if the wanted marks point at single parts, and near 0 if at many alike."""
+        wanted, total, focused = np.flatnonzero(self._targets > 0), 1e-9, 1e-9
+        for space, marks, weight in zip(self._spaces, self._marks, self.weights, strict=True):
+            if space.members[-1] >= self._feedback.tree.items and isinstance(marks, PointMarks):
+                mixture = marks.mixture[wanted]
+                plain = mixture.weights is None or not len(wanted)
+                total += weight
+                focused += weight * (1 if plain else np.sqrt(np.max(mixture.weights, 1)).mean())
+        return focused / total
+
+    def _rest(self, first: Indices, second: Indices) -> Vector:
+        """The covariances between marks that come from no feature."""
+        rest = _CONSTANT + np.outer(_DOUBT_OF_LEAD * self._hints[first], self._hints[second])
+        if not self._feedback.tree.is_flat:
+            parents = self._feedback.parents
+            rest += _KINSHIP * ((parents[first, None] == parents[second]) & (parents[second] >= 0))
+        if first is second:
+            rest[np.diag_indices_from(rest)] += _NOISE
+        return rest
+
+    def _covariances(self, first: Indices, second: Indices) -> Vector:
+        def part(start: int, stop: int) -> NDArray[np.float32]:
+            total = np.zeros((len(first), len(second)), np.float32)
+            for marks, weight in zip(
+                self._marks[start:stop], self.weights[start:stop], strict=True
+            ):
+                some = marks[first]
+                own = some.among(precise=False) if first is second else some.against(marks[second])
+                total += np.multiply(own, np.float32(weight), out=own)
+            return total
+
+        return np.asarray(self._rest(first, second) + sum(parallel.split(part, len(self._marks))))
 
 
 def _solve(covariances: Vector, targets: Vector) -> tuple[Vector, Vector]:

@@ -7,8 +7,7 @@ from typing import Protocol, cast
 import numpy as np
 from numpy.typing import NDArray
 
-from warmer.collection.generation import Space
-from warmer.maps.cells import Cells
+from warmer.collection.spaces import Space
 from warmer.search.feedback import Feedback
 from warmer.search.shortlist import Guide
 
@@ -23,10 +22,16 @@ class Ranker(Protocol):
         """How much each space counts, on any scale that starts at 0."""
 
     def scores(self, rows: NDArray[np.int64]) -> NDArray[np.floating]:
-        """A score for each of these items. Higher is better."""
+        """A score for each of these objects. Higher is better."""
 
-    def guides(self, maps: Sequence[Cells]) -> list[Guide]:
-        """Rough scores of the cells of each space, which lead to the items worth scoring."""
+    def merits(self, parts: NDArray[np.int64]) -> NDArray[np.floating]:
+        """How much each of these parts speaks for its parent."""
+
+    def guides(self, positions: Sequence[int]) -> list[Guide]:
+        """Rough scores of the cells of these spaces, which lead to the members worth scoring."""
+
+    def survey(self, position: int) -> NDArray[np.floating]:
+        """Rough scores of all members of a space that has no cells."""
 
 
 # Each is imported when first used, so that a search waits only for its own.

@@ -1,17 +1,19 @@
 """One state of the marks, applied to the items that are left."""
 
+from collections import defaultdict
 from functools import cached_property
 from typing import cast
 
 import numpy as np
 from numpy.typing import NDArray
 
-from warmer.collection.generation import Space
+from warmer.collection.spaces import Space
 from warmer.search import rankers, shortlist
 from warmer.search.calibration import Remaining, chances, remaining
 from warmer.search.feedback import Feedback
 from warmer.search.gp import GaussianProcess
 from warmer.search.order import highest
+from warmer.search.pool import Pool
 from warmer.search.shortlist import Rows
 
 Scores = NDArray[np.floating]
@@ -22,8 +24,8 @@ _SAMPLE = 1024
 class Ranking:
     """Fits each ranker when it is first needed, and finds its best items."""
 
-    def __init__(self, spaces: list[Space], feedback: Feedback) -> None:
-        self._spaces, self.feedback = spaces, feedback
+    def __init__(self, spaces: list[Space], feedback: Feedback, pool: Pool) -> None:
+        self._spaces, self.feedback, self._pool = spaces, feedback, pool
         self._fitted: dict[str, rankers.Ranker] = {}
 
     def ranker(self, name: str) -> rankers.Ranker:
@@ -34,12 +36,20 @@ class Ranking:
 
     def best(self, name: str, eligible: NDArray[np.bool_], count: int) -> tuple[Rows, Scores]:
         """The ``count`` best eligible items and their scores."""
-        # The maps' votes need a relevant mark. Until there is one, only the words can lead.
-        ranker = self.ranker(name) if self.feedback.targets.any() else self._model
+        ranker = self._leader(name)
         rows = self._candidates(ranker, eligible, count)
         scores = ranker.scores(rows)
         best = highest(scores, count)
         return rows[best], scores[best]
+
+    def matches(self, name: str, rows: Rows) -> Rows:
+        """The part of each object that speaks most for it, or -1 for one that has none."""
+        parts, owners = self.feedback.tree.children(rows)
+        best = np.full(len(rows), -1)
+        if len(parts):
+            order = np.argsort(self._leader(name).merits(parts), kind="stable")
+            best[owners[order]] = parts[order]
+        return best
 
     def probabilities(self, rows: Rows) -> Scores:
         """The chance that each item of a page is relevant, by the GP whichever ranks."""
@@ -65,14 +75,39 @@ class Ranking:
     def _model(self) -> GaussianProcess:
         return cast(GaussianProcess, self.ranker("gp"))
 
+    def _leader(self, name: str) -> rankers.Ranker:
+        """The maps' votes need a relevant mark. Until there is one, only the lead can rank."""
+        return self.ranker(name) if self.feedback.targets.any() else self._model
+
     def _candidates(self, ranker: rankers.Ranker, eligible: NDArray[np.bool_], count: int) -> Rows:
-        maps = [space.cells for space in self._spaces if space.cells]
-        if not (maps and shortlist.is_worthwhile(int(np.count_nonzero(eligible)), count)):
+        work = int(np.count_nonzero(eligible) * self._pool.parts_each)
+        if not (
+            any(space.cells for space in self._spaces) and shortlist.is_worthwhile(work, count)
+        ):
             return np.flatnonzero(eligible)
-        rows = shortlist.shortlist(maps, ranker.guides(maps), eligible, count)
-        if (words := self.feedback.words) is None:
-            return rows
-        fitting = words.leading[eligible[words.leading]]
-        if len(fitting) < max(count, _SAMPLE):  # Most of them have been shown, or are not allowed.
-            fitting = highest(np.where(eligible, words.hints, -1), max(count, _SAMPLE))
-        return shortlist.distinct([rows, fitting])
+        groups = defaultdict(list)
+        for position, space in enumerate(self._spaces):
+            groups[id(space.members), space.cells is None].append(position)
+        found = [self._proposed(ranker, group, eligible, count) for group in groups.values()]
+        if lead := self.feedback.lead:
+            fitting = lead.leading[eligible[lead.leading]]
+            if len(fitting) < max(count, _SAMPLE):  # Most have been shown, or are not allowed.
+                fitting = highest(np.where(eligible, lead.hints, -np.inf), max(count, _SAMPLE))
+            found.append(fitting[eligible[fitting]])
+        rows = found[0] if len(found) == 1 else shortlist.distinct(found)
+        if len(rows) < count:  # No space describes the others.
+            return shortlist.distinct([rows, np.flatnonzero(eligible)[:count]])
+        return rows
+
+    def _proposed(
+        self, ranker: rankers.Ranker, group: list[int], eligible: NDArray[np.bool_], count: int
+    ) -> Rows:
+        """The eligible relatives of the best members of some spaces, which all have the same."""
+        members = self._spaces[group[0]].members
+        useful = self._pool.serving(members, eligible)
+        if maps := [cells for position in group if (cells := self._spaces[position].cells)]:
+            best = shortlist.shortlist(maps, ranker.guides(group), useful, count)
+        else:
+            scores = np.sum([ranker.survey(position) for position in group], axis=0)
+            best = np.flatnonzero(useful)[highest(scores[useful], shortlist.size_for(count))]
+        return self._pool.relatives(members[best], eligible)

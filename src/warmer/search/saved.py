@@ -1,6 +1,6 @@
 """Searches in the catalogue. Writing one takes no lock from an indexer."""
 
-from io import BytesIO
+import json
 from pathlib import Path
 
 import numpy as np
@@ -10,11 +10,13 @@ from warmer.errors import WarmerError
 from warmer.search.examples import Outsider
 from warmer.search.feedback import Transcript
 
+_QUERY = ("kind", "features", "keywords", "concepts")
+
 
 def write(folder: Path, name: str, transcript: Transcript, *, replace: bool) -> None:
     _check_name(name)
     scope = None if transcript.scope is None else transcript.scope.astype("<i8").tobytes()
-    with catalogue.opened(folder, write=True) as database:
+    with catalogue.teaching(folder) as database:
         if (
             database.execute("DELETE FROM searches WHERE name = ?", (name,)).rowcount
             and not replace
@@ -23,24 +25,22 @@ def write(folder: Path, name: str, transcript: Transcript, *, replace: bool) -> 
                 f"{folder} has a search named {name!r} already. Resume that one, choose another "
                 "name, or replace it with --force (in Python, replace=True)."
             )
-        insert = "INSERT INTO searches (name, ranker, scope, text) VALUES (?, ?, ?, ?)"
-        number = database.execute(
-            insert, (name, transcript.ranker, scope, transcript.text)
-        ).lastrowid
+        insert = "INSERT INTO searches (name, ranker, scope, text, query) VALUES (?, ?, ?, ?, ?)"
+        query = json.dumps({part: getattr(transcript, part) for part in _QUERY})
+        row = name, transcript.ranker, scope, transcript.text, query
+        number = database.execute(insert, row).lastrowid
         seen = [(number, *pair) for pair in transcript.seen.items()]
         database.executemany("INSERT INTO seen VALUES (?, ?, ?)", seen)
         for outsider, mark in transcript.outsiders.items():
-            arrays = [array for array in (outsider.pixels, outsider.mask) if array is not None]
-            np.savez_compressed(pixels := BytesIO(), *arrays)
-            row = number, pixels.getvalue(), mark
-            database.execute("INSERT INTO examples VALUES (?, ?, ?)", row)
+            example = number, outsider.to_bytes(), mark
+            database.execute("INSERT INTO examples VALUES (?, ?, ?)", example)
 
 
 def read(folder: Path, name: str) -> Transcript:
     _check_name(name)
     with catalogue.opened(folder) as database:
-        query = "SELECT number, ranker, scope, text FROM searches WHERE name = ?"
-        for number, ranker, scope, text in database.execute(query, (name,)).fetchall():
+        query = "SELECT number, ranker, scope, text, query FROM searches WHERE name = ?"
+        for number, ranker, scope, text, rest in database.execute(query, (name,)).fetchall():
             own = "WHERE search = ? ORDER BY rowid"
             seen = database.execute(f"SELECT object, mark FROM seen {own}", (number,))
             examples = database.execute(f"SELECT pixels, mark FROM examples {own}", (number,))
@@ -48,8 +48,9 @@ def read(folder: Path, name: str) -> Transcript:
                 ranker,
                 None if scope is None else np.frombuffer(scope, "<i8"),
                 dict(seen),
-                {Outsider(*np.load(BytesIO(pixels)).values()): mark for pixels, mark in examples},
+                {Outsider.from_bytes(pixels): mark for pixels, mark in examples},
                 text,
+                **json.loads(rest),
             )
     others = ", ".join(map(repr, catalogue.read_search_names(folder)))
     remedy = f"Choose from: {others}." if others else "None has been saved yet."

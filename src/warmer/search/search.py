@@ -14,40 +14,43 @@ from numpy.typing import NDArray
 from warmer.blas import serial_blas
 from warmer.collection import catalogue
 from warmer.collection.collection import Collection
+from warmer.collection.parts import Part
 from warmer.errors import WarmerError, check_choice
 from warmer.features.picture import Pixels
-from warmer.search import rankers, saved
+from warmer.features.registry import GROUPS
+from warmer.search import rankers, saved, words
 from warmer.search.browsing import browse
 from warmer.search.calibration import Remaining
 from warmer.search.examples import Example, Image, Outsider
 from warmer.search.export import Result, export
 from warmer.search.feedback import Feedback, Mark, Transcript
+from warmer.search.pool import Pool
 from warmer.search.ranking import Ranking
-from warmer.search.words import Words
 
 Images = Image | Example | Iterable[Image | Example]
 
 
 @dataclass(frozen=True)
 class Hit:
-    """An item that a search offers."""
+    """An object that a search offers."""
 
     id: str
     score: float
     """The ranker's own measure. Higher is better; it compares hits of one page only."""
     probability: float
     """The estimated chance that the item is relevant."""
-    part: str | None = None
-    """The part that matched, or ``None`` if the item matched as a whole."""
+    part: Part | None = None
+    """Where it matched: at its best part, or at itself if it is a part that lies somewhere."""
 
 
 class Search:
     """Shows a page, takes marks, and shows a better page.
 
     ``like`` and ``unlike`` are the first examples: ids, outside pictures as ``Path`` or array, or
-    :class:`Example`. ``text`` says in words what is wanted, and needs the feature ``siglip``. Until
-    something is wanted, pages tour the collection. ``within`` limits the ids that are shown.
-    ``ranker`` is ``"gp"``, ``"som"`` or ``"som-distance"``. ::
+    :class:`Example`. ``text`` says in words what is wanted. Until something is wanted, pages tour
+    the collection. Items come back, or with ``kind`` objects such as ``"shot"`` or ``"image"``;
+    ``within`` limits those to some ids and their parts. ``ranker`` is ``"gp"``, ``"som"`` or
+    ``"som-distance"``, and ``features`` limits what it looks at. ::
 
         search = Search(collection, like=["scratches/scratches_1.jpg"])
         first, second, *rest = search.next(20)
@@ -65,7 +68,9 @@ class Search:
         unlike: Images = (),
         text: str | None = None,
         within: Iterable[str] | None = None,
+        kind: str | None = None,
         ranker: str = "gp",
+        features: Iterable[str] | None = None,
     ) -> None:
         if not isinstance(collection, Collection):
             raise WarmerError(
@@ -75,13 +80,12 @@ class Search:
         self.page: list[Hit] = []
         """What :meth:`next` gave last."""
         self._generation = collection.generation
-        self._spaces = list(self._generation.spaces.values())
         self._name: str | None = None
         self._ranking: Ranking | None = None
         self._shown: dict[str, Hit] = {}
-        self._take_up(
-            Transcript(ranker, None if within is None else self._numbers(within), text=text)
-        )
+        scope = None if within is None else self._numbers(within)
+        chosen = None if features is None else _features(collection, features)
+        self._take_up(Transcript(ranker, scope, text=text, kind=kind, features=chosen))
         self.ranker = ranker
         self.mark(relevant=like, irrelevant=unlike)
 
@@ -93,12 +97,13 @@ class Search:
         count, ranking = min(int(count), int(np.count_nonzero(self._left))), self._ranked()
         if ranking.feedback.has_lead:
             rows, scores = ranking.best(self.ranker, self._left, count)
+            parts = ranking.matches(self.ranker, rows)
         else:
             seen = self._rows(self._transcript.seen)
-            rows = browse(self._spaces, ranking.feedback, seen, self._left, count)
-            scores = np.zeros(count)
-        ids = [self._generation.ids[row] for row in rows]
-        self.page = list(map(Hit, ids, scores.tolist(), ranking.probabilities(rows).tolist()))
+            rows = browse(self._spaces, ranking.feedback, self._pool, seen, self._left, count)
+            scores, parts = np.zeros(count), np.full(count, -1)
+        ids, chances = list(map(self._generation.id, rows)), ranking.probabilities(rows).tolist()
+        self.page = list(map(Hit, ids, scores.tolist(), chances, map(self._place, rows, parts)))
         self._shown.update(zip(ids, self.page, strict=True))
         self._see(dict.fromkeys(self._generation.numbers[rows].tolist()))
         return list(self.page)
@@ -127,6 +132,8 @@ class Search:
                     sources += [] if id is None else [id]
                 elif items.setdefault(id, mark) != mark:
                     raise WarmerError(f"{id!r} is both {items[id]} and {mark}. Choose one.")
+                elif self.collection.kind(id) == "region" and self._transcript.kind != "region":
+                    sources.append(id.rpartition("#")[0])  # Its own picture would be no find.
         self._see(dict(zip(self._numbers(items).tolist(), items.values(), strict=True)))
         self.skip(sources)
         self._transcript.outsiders, self._ranking = outsiders, None
@@ -156,7 +163,7 @@ class Search:
         """
         results, marks = [], self.marks
         for row in self._rows(self._transcript.seen):
-            hit = self._shown.get(id := self._generation.ids[row])
+            hit = self._shown.get(id := self._generation.id(row))
             file = None if self.collection.source is None else str(self.collection.file(id))
             score, probability = (hit.score, hit.probability) if hit else (None, None)
             results.append(Result(id, marks.get(id), score, probability, file))
@@ -169,9 +176,26 @@ class Search:
 
     @text.setter
     def text(self, text: str | None) -> None:
-        self._words = None if text is None else Words(self.collection, text)
+        self._lead = None if text is None else words.lead(self.collection, text)
         self._transcript.text = text
         self._ranking = None
+
+    @property
+    def kind(self) -> str | None:
+        """The kind of object that comes back, or ``None`` for items. It may be changed too."""
+        return self._transcript.kind
+
+    @kind.setter
+    def kind(self, kind: str | None) -> None:
+        self._pool, scope = Pool.of(self._generation.tree, kind), self._transcript.scope
+        self._left = self._pool.under(None if scope is None else self._rows(scope))
+        self._left[self._rows(self._transcript.seen)] = False
+        self._transcript.kind, self._ranking = kind, None
+
+    @property
+    def feedback(self) -> Feedback:
+        """The marks as rankers take them."""
+        return self._ranked().feedback
 
     @property
     def ranker(self) -> str:
@@ -188,7 +212,7 @@ class Search:
         """The mark of each marked item, by id."""
         seen = self._transcript.seen
         pairs = zip(self._generation.rows_of(seen), seen.values(), strict=True)
-        return {self._generation.ids[row]: mark for row, mark in pairs if mark and row >= 0}
+        return {self._generation.id(row): mark for row, mark in pairs if mark and row >= 0}
 
     @property
     def outside_examples(self) -> list[tuple[Pixels, Mark]]:
@@ -203,7 +227,9 @@ class Search:
         shares = (
             weights / weights.sum() if weights.any() else np.full_like(weights, 1 / weights.size)
         )
-        return dict(zip(self.collection.features, shares.tolist(), strict=True))
+        return dict(
+            zip((space.recipe.name for space in self._spaces), shares.tolist(), strict=True)
+        )
 
     def save(self, name: str, *, replace: bool = False) -> None:
         """Keep the search in its collection. Taking another search's name needs ``replace``."""
@@ -226,10 +252,16 @@ class Search:
 
     def _take_up(self, transcript: Transcript) -> None:
         self._transcript, self.text = transcript, transcript.text
-        self._left = np.full(len(self.collection), transcript.scope is None)
-        if transcript.scope is not None:
-            self._left[self._rows(transcript.scope)] = True
-        self._left[self._rows(transcript.seen)] = False
+        spaces = self.collection.spaces
+        chosen = [spaces[name] for name in transcript.features or () if name in spaces]
+        self._spaces = chosen or list(spaces.values())
+        self.kind = transcript.kind
+
+    def _place(self, row: int, part: int) -> Part | None:
+        tree = self._generation.tree
+        if row >= tree.items and (part < 0 or tree.kind(row) == "shot"):
+            return self.collection.part(row)
+        return self.collection.part(part) if part >= 0 else None
 
     def _see(self, marks: dict[int, Mark | None]) -> None:
         self._transcript.seen.update(marks)
@@ -237,8 +269,8 @@ class Search:
 
     def _ranked(self) -> Ranking:
         if self._ranking is None:
-            feedback = Feedback.of(self._transcript, self._generation, self._words)
-            self._ranking = Ranking(self._spaces, feedback)
+            feedback = Feedback.of(self._transcript, self._generation, self._lead)
+            self._ranking = Ranking(self._spaces, feedback, self._pool)
         return self._ranking
 
     def _numbers(self, ids: Iterable[str]) -> NDArray[np.int64]:
@@ -258,6 +290,16 @@ class Search:
                 f"Pass Path({id!r}) to use the picture in it."
             )
         return id
+
+
+def _features(collection: Collection, names: Iterable[str]) -> list[str]:
+    """The features that these names and groups stand for."""
+    known, chosen = collection.features, []
+    for name in [names] if isinstance(names, str) else names:
+        chosen += GROUPS.get(name, [name])
+    for name in chosen or [""]:
+        check_choice("feature", name, known)
+    return list(dict.fromkeys(chosen))
 
 
 def _listed(images: Images) -> Iterable[Image | Example]:

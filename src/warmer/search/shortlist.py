@@ -29,12 +29,17 @@ def is_worthwhile(eligible: int, count: int) -> bool:
     return eligible > max(FEWEST_ITEMS, 4 * _KEPT_PER_HIT * count)
 
 
+def size_for(count: int) -> int:
+    """How many items to score exactly for ``count`` hits, where the rough scores are good."""
+    return max(_KEPT, _KEPT_PER_HIT * count)
+
+
 def shortlist(
     maps: Sequence[Cells], guides: Iterable[Guide], eligible: NDArray[np.bool_], count: int
 ) -> Rows:
     """Eligible items, in order, among which the best ``count`` very likely are."""
-    found = []
-    for guide in guides:
+    found: list[NDArray[np.integer]] = [np.empty(0, np.int64)]
+    for guide in guides if eligible.any() else ():
         pairs = list(zip(maps, guide, strict=True))
         # A map whose scores hardly vary says little, so it gets a small share of the pool.
         reliefs = np.array([scores.max() - scores.mean() for scores in guide], np.float64).clip(
@@ -42,7 +47,7 @@ def shortlist(
         )
         sharpness = np.average([cells.sharpness for cells in maps], weights=reliefs)
         widening = min(max(_SHARP / sharpness, 1) ** 4, _MOST_WIDENING)
-        kept = max(round(_KEPT * widening), _KEPT_PER_HIT * count)
+        kept = max(round(_KEPT * widening), size_for(count))
         size = max(_POOL_PER_KEPT * kept, _POOL_SHARE * len(eligible))
         shares = np.ceil(size * reliefs / reliefs.sum())
         pool = distinct(

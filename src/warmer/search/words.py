@@ -1,45 +1,58 @@
-"""What a text says about each item, before there are marks."""
+"""What a text says about each object, by its looks, by its own words and by its keywords."""
 
 import numpy as np
 from numpy.typing import NDArray
 
 from warmer.collection.collection import Collection
+from warmer.collection.spaces import Space, SparseSpace
+from warmer.collection.tree import Tree
 from warmer.errors import WarmerError
-from warmer.search.examples import Outsider
-from warmer.search.order import highest
+from warmer.search.leads import Lead, hand_on
+from warmer.search.sharing import Vector
 
-FEATURE = "siglip"
-# The mark expected of the item that fits best, and how fast that falls towards the worst.
+# The mark expected of the object that fits best, and how fast that falls towards the worst.
 _BEST, _POWER = 0.8, 3
-_LEADING = 4096
 
 
-class Words:
-    """A text's fit to every item, as the mark that it leads one to expect."""
+def lead(collection: Collection, text: str) -> Lead:
+    """An object fits as well as it does in the best of the ways that the collection has."""
+    if not (isinstance(text, str) and text.strip() and " ".join(text.split()).isprintable()):
+        raise WarmerError(f"Cannot search for {text!r}. Give some words as text.")
+    tree, spaces, leads = collection.generation.tree, collection.generation.spaces, []
+    if (looks := spaces.get("siglip")) and looks.recipe.model:
+        leads.append(_by_looks(tree, looks, looks.recipe.model, text))
+    if isinstance(words := spaces.get("text"), SparseSpace):
+        leads.append(_by_words(tree, words, text))
+    if not leads:
+        raise WarmerError(
+            f"{collection.path} has no texts or keywords, so searching by words needs the feature "
+            "'siglip'. Add it with: warmer index FOLDER --features +siglip"
+        )
+    return Lead(np.max([lead.hints for lead in leads], axis=0), leads[0].hint)
 
-    def __init__(self, collection: Collection, text: str) -> None:
-        if not (isinstance(text, str) and text.strip() and " ".join(text.split()).isprintable()):
-            raise WarmerError(f"Cannot search for {text!r}. Give some words as text.")
-        space = collection.generation.spaces.get(FEATURE)
-        if space is None or space.recipe.model is None:
-            raise WarmerError(
-                f"Searching by words needs the feature {FEATURE!r}, which {collection.path} lacks. "
-                f"Add it with: warmer index FOLDER --features +{FEATURE}"
-            )
-        from warmer.features.siglip import embed_text
 
-        self._space, self._direction = space, embed_text(text, space.recipe.model)
-        fits = space.vectors @ self._direction
-        self._worst, self._range = fits.min(), np.ptp(fits) or 1
-        self.hints = self._expected(fits)
-        """``(n,)``."""
-        self.leading = highest(self.hints, _LEADING)
-        """The items that fit best."""
+def _by_looks(tree: Tree, space: Space, model: str, text: str) -> Lead:
+    from warmer.features.siglip import embed_text
 
-    def hint(self, outsider: Outsider) -> float:
-        """The same for a picture from outside."""
-        return float(self._expected(outsider.vector(self._space) @ self._direction))
+    direction = embed_text(text, model)
+    fits = space.vectors @ direction
+    worst, extent = fits.min(), np.ptp(fits) or 1
 
-    def _expected(self, fits: NDArray[np.floating]) -> NDArray[np.float64]:
-        shares = np.clip((fits - self._worst) / self._range, 0, 1)
-        return np.asarray(_BEST * shares**_POWER, np.float64)
+    def expected(fits: NDArray[np.floating]) -> Vector:
+        return np.asarray(_BEST * np.clip((fits - worst) / extent, 0, 1) ** _POWER, np.float64)
+
+    return Lead(
+        hand_on(tree, space.members, expected(fits)),
+        lambda outsider: float(expected(outsider.vectors(space) @ direction)[0]),
+    )
+
+
+def _by_words(tree: Tree, space: SparseSpace, text: str) -> Lead:
+    """Mostly the share of the query's n-grams that a text holds, and then how they stand out."""
+    from warmer.features.text import counts
+
+    query = counts([text]).toarray()[0] * space.rarities
+    holding = space.terms.astype(bool) @ query / (query.sum() or 1)
+    cosines = space.terms @ query
+    fits = holding**_POWER * (0.8 + 0.2 * cosines / (cosines.max() or 1))
+    return Lead(hand_on(tree, space.members, _BEST * fits))

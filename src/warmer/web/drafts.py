@@ -14,10 +14,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from http import HTTPStatus
-from io import BytesIO
 from pathlib import Path
-
-import numpy as np
 
 from warmer.errors import WarmerError
 from warmer.search.examples import Outsider
@@ -171,13 +168,10 @@ def _write_steps(database: sqlite3.Connection, draft: Draft, kept: int) -> None:
     database.execute("DELETE FROM steps WHERE draft = ? AND position >= ?", (draft.key, kept))
     for position, step in enumerate(draft.steps[kept:], kept):
         change = json.dumps({"marks": step.marks, "examples": step.examples, "page": step.page})
-        picture = BytesIO()
-        if (example := step.picture) is not None:
-            np.savez(picture, *(a for a in (example.pixels, example.mask) if a is not None))
-        row = draft.key, position, change, picture.getvalue() or None
+        row = draft.key, position, change, step.picture and step.picture.to_bytes()
         database.execute("INSERT INTO steps VALUES (?, ?, ?, ?)", row)
 
 
 def _step(change: str, picture: bytes | None) -> Step:
-    example = Outsider(*np.load(BytesIO(picture)).values()) if picture else None
+    example = Outsider.from_bytes(picture) if picture else None
     return Step(picture=example, **json.loads(change))

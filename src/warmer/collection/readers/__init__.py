@@ -19,8 +19,6 @@ SUFFIXES = {
     "mailbox": ".mbox .mbx",
 }
 """For each kind of item but images, its files' extensions. Its reader is the module of its name."""
-EXTRAS = {"video": ("av", "video"), "page": ("selectolax", "documents")}
-"""The library that a reader cannot do without, and the extra that installs it."""
 KINDS = {suffix: kind for kind, suffixes in SUFFIXES.items() for suffix in suffixes.split()}
 
 
@@ -49,6 +47,8 @@ class Piece:
     """Every piece of the kind ``image`` has them, and no other."""
     vectors: Mapping[str, NDArray[np.floating]] = field(default_factory=dict)
     """The features that only the reader can compute, such as a shot's motion."""
+    fault: str | None = None
+    """Why this part cannot be read. It is then listed as skipped, and becomes no object."""
 
 
 class Reader(Protocol):

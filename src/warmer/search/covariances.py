@@ -1,0 +1,166 @@
+"""What one feature says about how alike the marks are, to each other and to its members."""
+
+from typing import Protocol, Self, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from warmer.collection.spaces import Floats, Space, Sparse
+from warmer.collection.tree import Rows
+from warmer.maps.rows import chunks
+from warmer.search.feedback import Feedback
+from warmer.search.sharing import Mixture, Vector, typical
+
+Float = TypeVar("Float", np.float32, np.float64)
+
+_BLOCK = 2**16  # Covariances computed at a time, so that they stay in the processor's cache.
+
+
+def kernel(first: NDArray[Float], second: NDArray[Float]) -> NDArray[Float]:
+    """``exp(−‖x − x′‖) + x·x′`` between points of unit length, ``(n, m)``.
+
+    The first term follows local clusters, and the second a trend through the whole space.
+    """
+    dots: NDArray[Float] = first @ second.T
+    local = np.abs(2 - 2 * dots)  # The squared distance, which rounding can take below 0.
+    np.exp(np.negative(np.sqrt(local, out=local), out=local), out=local)
+    dots += local
+    return dots
+
+
+class Field(Protocol):
+    """A weighted sum of covariances with the marks, as a function of a space's members."""
+
+    def at(self, places: Rows) -> Floats: ...
+
+    def average(self) -> float:
+        """Its value for an object that the space says nothing of."""
+
+    def roughly(self) -> Floats:
+        """For all members, something that ranks them in about the same order, and is quick."""
+
+
+class Marks(Protocol):
+    """``m`` marks in one space."""
+
+    def __getitem__(self, marks: Rows) -> Self: ...
+
+    def among(self, *, precise: bool) -> NDArray[np.floating]:
+        """Their covariances, ``(m, m)``."""
+
+    def against(self, others: Self) -> Floats:
+        """Their covariances with other marks, ``(m, m′)``."""
+
+    def field(self, weights: Vector) -> Field: ...
+
+
+def marks_in(space: Space, feedback: Feedback) -> Marks:
+    """All marks, as ``space`` sees them."""
+    if space.terms is None:
+        return PointMarks(space, feedback.mixture(space))
+    from scipy.sparse import csr_array
+
+    marks, places, weights = feedback.shares(space)
+    shape = len(feedback.targets), len(places)
+    mixing = csr_array((weights.astype(np.float32), (marks, np.arange(len(places)))), shape)
+    return TermMarks(space.terms, mixing @ space.terms[places])
+
+
+class PointMarks:
+    """Marks among points, which :func:`kernel` compares."""
+
+    def __init__(self, space: Space, mixture: Mixture) -> None:
+        self.space, self.mixture = space, mixture
+
+    def __getitem__(self, marks: Rows) -> Self:
+        return type(self)(self.space, self.mixture[marks])
+
+    def among(self, *, precise: bool) -> NDArray[np.floating]:
+        if not (precise and self.mixture.weights is None):
+            return self.against(self)
+        points = self.mixture.points.astype(np.float64)
+        return kernel(points, points)
+
+    def against(self, others: Self) -> Floats:
+        own, theirs = self.mixture.points, others.mixture.points
+        covariances = np.empty((len(own), len(theirs)), np.float32)
+        for block in chunks(len(own), block_size(len(theirs))):
+            covariances[block] = kernel(own[block], theirs)
+        return np.asarray(others.mixture.mix(self.mixture.mix(covariances).T).T, np.float32)
+
+    def field(self, weights: Vector) -> "PointField":
+        return PointField(self.space.points, self.mixture.points, self.mixture.spread(weights))
+
+
+class PointField:
+    def __init__(self, members: Floats, basis: Floats, weights: Floats) -> None:
+        self._members, self._basis, self._weights = members, basis, weights
+
+    def at(self, places: Rows) -> Floats:
+        values = np.empty(len(places), np.float32)
+        for block in chunks(len(places), block_size(len(self._basis))):
+            values[block] = (
+                kernel(self._members.take(places[block], 0), self._basis) @ self._weights
+            )
+        return values
+
+    def average(self) -> float:
+        return float(self.at(typical(len(self._members))).mean())
+
+    def roughly(self) -> Floats:
+        return np.asarray(self._members @ self.trend())
+
+    def trend(self) -> Floats:
+        """The direction in which the linear term grows."""
+        return np.asarray(self._weights @ self._basis)
+
+
+class TermMarks:
+    """Marks among rows of terms, which their cosine compares. One with no terms is like no other."""
+
+    def __init__(self, members: Sparse, terms: Sparse) -> None:
+        self._members, self._terms = members, terms
+
+    def __getitem__(self, marks: Rows) -> Self:
+        return type(self)(self._members, self._terms[marks])
+
+    def among(self, *, precise: bool) -> NDArray[np.floating]:
+        covariances = self.against(self)
+        np.fill_diagonal(covariances, 1)
+        return covariances
+
+    def against(self, others: Self) -> Floats:
+        from scipy.sparse import csr_array
+
+        # A product's cost grows with the number of columns, and few of a million are in use.
+        first, second = self._terms, others._terms
+        used, columns = np.unique(np.append(first.indices, second.indices), return_inverse=True)
+        first, second = (
+            csr_array((terms.data, own, terms.indptr), (terms.shape[0], len(used) + 1))
+            for terms, own in zip((first, second), np.split(columns, [first.nnz]), strict=True)
+        )
+        return np.asarray((first @ second.T).toarray(), np.float32)
+
+    def field(self, weights: Vector) -> "TermField":
+        return TermField(self._members, self._terms.T @ weights.astype(np.float32))
+
+
+class TermField:
+    def __init__(self, members: Sparse, direction: Floats) -> None:
+        self._members, self._direction = members, direction
+
+    def at(self, places: Rows) -> Floats:
+        if 4 * len(places) > self._members.shape[0]:  # Copying the rows would take longer.
+            return self.roughly()[places]
+        return np.asarray(self._members[places] @ self._direction)
+
+    def average(self) -> float:
+        return 0
+
+    def roughly(self) -> Floats:
+        return np.asarray(self._members @ self._direction)
+
+
+def block_size(marks: int) -> int:
+    """How many objects to compare with so many marks at a time."""
+    return max(128, _BLOCK // (marks + 1))
