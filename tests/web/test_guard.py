@@ -10,7 +10,6 @@ import numpy as np
 import pytest
 import tifffile
 import uvicorn
-from PIL import Image
 
 from warmer.web import server as serving
 from warmer.web import uploads
@@ -70,7 +69,7 @@ def test_no_path_from_a_request_is_opened(server, collection):
         assert (response.status, response.read()[:9]) in {(s, b'{"detail"') for s in (404, 422)}
 
 
-@pytest.mark.parametrize(("path", "limit"), [("jobs/upload?name=a", 256), ("searches", 4)])
+@pytest.mark.parametrize(("path", "limit"), [("jobs/upload?name=a", 2048), ("searches", 4)])
 def test_too_many_bytes_are_refused_before_any_is_sent(server, path, limit):
     connection = http.client.HTTPConnection("127.0.0.1", server.port, timeout=30)
     connection.request("POST", f"/api/{path}", headers={"Content-Length": str(limit * 2**20 + 1)})
@@ -82,10 +81,10 @@ def test_too_many_bytes_are_refused_before_any_is_sent(server, path, limit):
 
 
 def test_too_many_pixels_are_refused_from_the_header(server, monkeypatch):
-    Image.new("1", (9000, 8000)).save(png := BytesIO(), "PNG")
+    start = b"P5 16000 16000 255 " + bytes(200)
     for route in ("jobs", "searches"):
-        answer = server("POST", f"/{route}/upload?name=big.png", 413, content=png.getvalue()[:200])
-        assert "big.png has more than the 64 million pixels" in answer["detail"]
+        answer = server("POST", f"/{route}/upload?name=big.png", 413, content=start)
+        assert "big.png has more than the 250 million pixels" in answer["detail"]
     monkeypatch.setattr(uploads, "MAX_PIXELS", 1000)
     for write in (tifffile.imwrite, np.save):
         write(stack := BytesIO(), np.zeros((5, 16, 16), np.uint8))

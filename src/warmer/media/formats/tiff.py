@@ -43,31 +43,32 @@ def _measure(path: Path) -> Extent:
 
 
 def _read(path: Path, preview: int | None) -> Image:
-    import tifffile
-
     with _open(path, alone=preview is not None) as file:
         tiff_checks.check_header(file)
-        samples, axes = _named(*(_shown(file, preview) if preview else _whole(file)))
-        page = file.series[0].keyframe
-        details = tiff_details.read(file)
-        orientation = page.tags.valueof("Orientation", 1)
-        nodata = page.tags.valueof("GDAL_NODATA")
-        profile, palette = page.iccprofile, page.colormap
-        only_tints = file.is_imagej or file.is_ome
+        return described(file, *named(*(_shown(file, preview) if preview else _whole(file))))
+
+
+def described(file: "tifffile.TiffFile", samples: NDArray[Any], axes: str) -> Image:
+    """Decoded samples, upright and in RGB or grey, with all that the open file says of them."""
+    import tifffile
+
+    page, details = file.series[0].keyframe, tiff_details.read(file)
+    orientation, nodata = page.tags.valueof("Orientation", 1), page.tags.valueof("GDAL_NODATA")
+    profile, palette = page.iccprofile, page.colormap
     kind = tifffile.PHOTOMETRIC(page.photometric).name
+    has_alpha = bool(page.extrasamples) and page.extrasamples[-1] != 0
     maximum = None
     if samples.dtype.kind == "u" and np.max(page.bitspersample) < 8 * samples.itemsize:
         maximum = 2 ** int(np.max(page.bitspersample)) - 1
 
     if kind == "PALETTE" and palette is not None:
-        if only_tints:  # A microscope's palette is for display, and the indices are measured.
+        if file.is_imagej or file.is_ome:  # Their palette only tints a measurement for display.
             details.tiff["colormap"] = palette
         else:
             samples, axes, maximum = *_look_up(samples, axes, palette), None
     elif kind in _PILLOW_MODES and (kind != "YCBCR" or page.compression in _COLOUR_BLIND):
-        samples, profile = _as_rgb(samples, axes, _PILLOW_MODES[kind]), None
+        samples, profile, has_alpha = _as_rgb(samples, axes, _PILLOW_MODES[kind]), None, False
 
-    has_alpha = bool(page.extrasamples) and page.extrasamples[-1] != 0 and samples.shape[-1] != 3
     if has_alpha:
         details.tiff["extrasamples"] = page.extrasamples
     if "S" in axes:
@@ -132,7 +133,7 @@ def _check_size(page: "tifffile.TiffPage", samples: int) -> None:
     check_size(samples, pixels=math.prod(sides))
 
 
-def _named(samples: NDArray[Any], axes: str) -> tuple[NDArray[Any], str]:
+def named(samples: NDArray[Any], axes: str) -> tuple[NDArray[Any], str]:
     """With colour last, and unnamed pages as depth."""
     if "S" in axes:
         samples, axes = np.moveaxis(samples, axes.index("S"), -1), axes.replace("S", "") + "S"
