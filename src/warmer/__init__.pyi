@@ -6,6 +6,7 @@ from .analysis.settings import Settings as Settings
 from .collection.collection import Collection as Collection
 from .collection.indexing import index as index
 from .collection.parts import Part as Part
+from .collection.tagging import tag as tag
 from .collection.vectors import index_vectors as index_vectors
 from .diffusion.diffuse import diffuse as diffuse
 from .errors import WarmerError as WarmerError
@@ -20,5 +21,6 @@ from .search.duplicates import duplicates as duplicates
 from .search.evaluation import Evaluation as Evaluation
 from .search.evaluation import evaluate as evaluate
 from .search.examples import Example as Example
+from .search.fields import MapView as MapView
 from .search.search import Hit as Hit
 from .search.search import Search as Search

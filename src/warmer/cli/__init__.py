@@ -14,6 +14,7 @@ from warmer.cli.info import info
 from warmer.cli.search import duplicates, search
 from warmer.cli.serve import serve
 from warmer.cli.shell import Commands
+from warmer.cli.teaching import history, keywords
 
 
 @click.group(cls=Commands, context_settings={"help_option_names": ["-h", "--help"]})
@@ -29,5 +30,7 @@ main.add_command(index)
 main.add_command(info)
 main.add_command(search)
 main.add_command(duplicates)
+main.add_command(keywords)
+main.add_command(history)
 main.add_command(evaluate)
 main.add_command(serve)

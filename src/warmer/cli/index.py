@@ -15,6 +15,7 @@ from warmer.cli.shell import PATH, json_option, say
 @click.option("--into", type=PATH, metavar="COLLECTION", help="[default: <folder's name>.warmer]")
 @click.option("--features", metavar="A,B", help="Features or groups; +A adds. [default: classic]")
 @click.option("--masks", metavar="DIR|auto|none", help="Describe only the defect in each image.")
+@click.option("--keywords", type=PATH, metavar="FILE", help="A table of files and their keywords.")
 @click.option("--segments/--no-segments", default=None, help="Search inside pictures too.")
 @click.option("--speech/--no-speech", default=None, help="Write down what is said in videos.")
 @click.option(
@@ -26,6 +27,7 @@ def index(
     into: Path | None,
     features: str | None,
     masks: str | None,
+    keywords: Path | None,
     segments: bool | None,
     speech: bool | None,
     models: tuple[str, ...],
@@ -46,6 +48,7 @@ def index(
         into=into,
         features=names,
         masks=masks,
+        keywords=keywords,
         segments=segments,
         speech=speech,
         models=chosen,
@@ -63,6 +66,12 @@ def index(
             printable(f"Images with no mask are described whole: {len(whole):,}, first {whole[0]}.")
         )
     counts = asdict(changes) | {"skipped": len(skipped)}
+    if unknown := counts.pop("unknown"):
+        say(
+            printable(
+                f"Rows of {keywords} that name no file: {len(unknown):,}, first {unknown[0]}."
+            )
+        )
     news = ", ".join(f"{count:,} {what}" for what, count in counts.items() if count)
     items = "1 item" if len(collection) == 1 else f"{len(collection):,} items"
     click.echo(printable(f"{into or collection.path.name}: {items} ({news})"))

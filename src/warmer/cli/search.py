@@ -22,6 +22,7 @@ if TYPE_CHECKING:
 @click.option("--mask", metavar="FILE|auto", help="Search by this part of the one --like image.")
 @click.option("--text", metavar="WORDS", help="Find what these words say.")
 @click.option("--box", metavar="L,T,R,B", help="Search by this box on the one --like image.")
+@click.option("--keyword", "keywords", multiple=True, metavar="K", help="Only with K; -K without.")
 @click.option("--kind", metavar="KIND", help="What comes back, such as shot. [default: items]")
 @click.option("-n", "count", metavar="N", default=20, help="The number of hits. [default: 20]")
 @click.option("--ranker", metavar="NAME", help="gp, som or som-distance. [default: gp]")
@@ -40,6 +41,7 @@ def search(
     mask: str | None,
     text: str | None,
     box: str | None,
+    keywords: tuple[str, ...],
     kind: str | None,
     count: int,
     ranker: str | None,
@@ -86,6 +88,8 @@ def search(
     session = Search(collection) if resume is None else Search.load(collection, resume)
     session.ranker = ranker or session.ranker
     session.kind = kind or session.kind
+    if keywords:
+        session.keywords = keywords
     if text is not None:
         session.text = text
     wanted = [Example(image, mask=mask, box=window) for image in relevant]

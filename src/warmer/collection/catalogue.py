@@ -59,6 +59,7 @@ _MIGRATIONS = [
     CREATE TABLE keywords (
         object INTEGER NOT NULL REFERENCES objects,
         keyword TEXT NOT NULL,
+        listed INTEGER NOT NULL,
         UNIQUE (object, keyword)
     )
     """,
@@ -127,6 +128,7 @@ def opened(folder: Path, *, write: bool = False) -> Iterator[sqlite3.Connection]
 def teaching(folder: Path) -> Iterator[sqlite3.Connection]:
     """A transaction that changes what users have taught, so that open collections notice."""
     with opened(folder, write=True) as database:
+        database.execute("PRAGMA secure_delete = ON")  # What is deleted leaves no trace.
         yield database
         database.execute("UPDATE lessons SET count = count + 1")
 

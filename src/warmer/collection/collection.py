@@ -3,6 +3,7 @@
 from difflib import get_close_matches
 from os import PathLike
 from pathlib import Path
+from typing import TYPE_CHECKING, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,9 +15,13 @@ from warmer.collection.ids import to_id, to_path
 from warmer.collection.parts import Details, Part
 from warmer.collection.readers import Setting, reader
 from warmer.collection.spaces import Space
+from warmer.collection.tree import Rows
 from warmer.errors import WarmerError, check_choice
 from warmer.features.masks import AUTO, load_masked
 from warmer.features.picture import WORKING_SIDE, Mask, Pixels, load_pixels
+
+if TYPE_CHECKING:
+    from warmer.collection.taught.incidence import Incidence
 
 
 class Collection:
@@ -65,6 +70,22 @@ class Collection:
         return self.generation.spaces | self._taught[1]
 
     @property
+    def keywords(self) -> dict[str, list[str]]:
+        """The keywords of each item or part that has any, in alphabetical order."""
+        by_row = self._keywords.names_by_row() if self._keywords else {}
+        return {self.generation.id(row): names for row, names in by_row.items()}
+
+    @property
+    def keyword_rows(self) -> dict[str, Rows]:
+        """For each keyword in use, the rows of the objects that have it."""
+        return space.holders if (space := self._keywords) else {}
+
+    @property
+    def _keywords(self) -> "Incidence | None":
+        space = self.spaces.get("keywords")
+        return cast("Incidence", space) if space and space.recipe.sparse else None
+
+    @property
     def skipped(self) -> dict[str, str]:
         """The files, and the parts of files, that could not be read, each with the reason."""
         tree, ids = self.generation.tree, self.generation.ids
@@ -102,7 +123,7 @@ class Collection:
         return load_masked(self.file(id), source)[1] if source else None
 
     def vectors(self, feature: str) -> tuple[list[str], NDArray[np.float32]]:
-        """The objects that a feature describes, and their ``(n, d)`` vectors before any reduction."""
+        """The objects that a feature describes, and their unreduced ``(n, d)`` vectors."""
         check_choice("feature", feature, spaces := self.spaces)
         return list(map(self.generation.id, spaces[feature].members.tolist())), spaces[
             feature

@@ -37,6 +37,8 @@ class Changes:
     renamed: int
     removed: int
     unchanged: int
+    unknown: tuple[str, ...] = ()
+    """The names in the table of keywords that are no item's."""
 
 
 def identify(found: list[Found], known: list[Record], fresh: Iterator[int]) -> list[Record]:

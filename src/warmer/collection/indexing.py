@@ -1,10 +1,11 @@
 """Making a collection from a folder of files, or bringing it up to date."""
 
 from collections.abc import Iterable, Mapping
+from dataclasses import replace
 from os import PathLike
 from pathlib import Path
 
-from warmer.collection import catalogue, context, masking
+from warmer.collection import catalogue, context, masking, tagging
 from warmer.collection.catalogue import State
 from warmer.collection.collection import Collection
 from warmer.collection.describing import Plan
@@ -12,6 +13,7 @@ from warmer.collection.extraction import Extraction
 from warmer.collection.identity import Changes, Found, compare, identify
 from warmer.collection.readers import Setting
 from warmer.collection.scanning import fingerprint, kind_of, scan
+from warmer.collection.tagging import KeywordSource
 from warmer.collection.writer import Writer, writing
 from warmer.errors import WarmerError, check_choice
 from warmer.features.masks import AUTO
@@ -26,11 +28,12 @@ def index(
     into: str | PathLike[str] | None = None,
     features: Iterable[str] | None = None,
     masks: str | PathLike[str] | None = None,
+    keywords: KeywordSource | None = None,
     segments: bool | None = None,
     speech: bool | None = None,
     models: Mapping[str, str | PathLike[str]] | None = None,
 ) -> Collection:
-    """Index the images, videos, pages and mail under ``folder`` on all cores, and open the collection.
+    """Index the images, videos, pages and mail under ``folder``, and open the collection.
 
     ``into`` is the collection's folder, by default ``<folder's name>.warmer`` in the working
     directory. ``features`` lists features and groups; by default a new collection gets
@@ -42,6 +45,8 @@ def index(
     subtitles. ``models`` gives a network another name on Hugging Face or a folder, as in
     ``{"dinov2": path}``. A collection remembers all of these.
 
+    ``keywords`` is a table of ``file`` and ``keywords``, or a dict from one to the other.
+
     A later run describes only files whose content is new, and one that was interrupted goes on
     where it stopped. Files that cannot be read are listed in :attr:`Collection.skipped`.
     """
@@ -50,6 +55,7 @@ def index(
         into=into,
         features=features,
         masks=masks,
+        keywords=keywords,
         segments=segments,
         speech=speech,
         models=models,
@@ -62,6 +68,7 @@ def update(
     into: str | PathLike[str] | None = None,
     features: Iterable[str] | None = None,
     masks: str | PathLike[str] | None = None,
+    keywords: KeywordSource | None = None,
     segments: bool | None = None,
     speech: bool | None = None,
     models: Mapping[str, str | PathLike[str]] | None = None,
@@ -78,6 +85,7 @@ def update(
     setting = Setting(source, _choose_speech(speech, models.pop("speech", None), last))
     networks = _choose_models(models, names, last)
     stamps, skipped = scan(source, without=Path(masks) if masks and masks != AUTO else None)
+    listing = None if keywords is None else tagging.read(keywords, list(stamps))
     with writing(target) as writer:
         hashed = {r.id: (r.stamp, r.digest) for r in writer.known if r.present}
         digests, unopened = fingerprint(source, stamps, hashed)
@@ -111,7 +119,11 @@ def update(
             State(source, names, generation, skipped, masks, networks, setting.speech), changed
         )
         extraction.finish()
-        return Collection(target), changes
+        collection = Collection(target)
+    if listing:
+        tagging.store(collection, listing)
+        changes = replace(changes, unknown=tuple(listing.unknown))
+    return collection, changes
 
 
 def _choose_features(

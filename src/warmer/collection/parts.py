@@ -53,7 +53,7 @@ class Part(str):
     """A region's ``(left, top, right, bottom)``, in the pixels of its picture."""
     span: tuple[float, float] | None
     """Its start and end in a video, in seconds."""
-    title: str | None
+    heading: str | None
     """A message's subject, or an attachment's name."""
     text: str | None
     """What a part of the kind ``text`` says."""
@@ -61,7 +61,7 @@ class Part(str):
     def __new__(cls, id: str, kind: str = "", details: Details = Details()) -> Self:
         part = super().__new__(cls, id)
         part.kind, part.box, part.span = kind, details.box, details.span
-        part.title, part.text = details.title, details.text
+        part.heading, part.text = details.title, details.text
         return part
 
     @property
@@ -71,14 +71,14 @@ class Part(str):
 
     @property
     def place(self) -> str:
-        """Its time range, its box and its title, as far as it has them, to show to people.
+        """Its time range, its box and its heading, as far as it has them, to show to people.
 
         >>> Part("a.mp4#shot9", "shot", Details(span=(59.96, 3725))).place
         '1:00.0–1:02:05.0'
         """
         span = self.span and "–".join(map(_clock, self.span))
         box = self.box and ",".join(map(str, self.box))
-        return " ".join(filter(None, [span, box, self.title]))
+        return " ".join(filter(None, [span, box, self.heading]))
 
     def to_dict(self) -> dict[str, object]:
         """Its id, its kind and its place, for JSON."""
@@ -87,7 +87,7 @@ class Part(str):
             "kind": self.kind,
             "box": self.box,
             "span": self.span,
-            "title": self.title,
+            "heading": self.heading,
         }
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING, TypeAlias
+from typing import TYPE_CHECKING, Self, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -47,7 +47,7 @@ class Recipe:
     sparse: bool = False
 
     @classmethod
-    def of(cls, name: str, members: Rows, prior: float, **rest: str | bool) -> "Recipe":
+    def of(cls, name: str, members: Rows, prior: float, **rest: str | bool) -> Self:
         """The recipe of a space whose map is trained when it is first needed."""
         return cls(name, 0, prior, sides_down_to(side_for(len(members))), **rest)  # type: ignore[arg-type]
 
@@ -127,7 +127,7 @@ class SparseSpace(Space):
         prior: float,
         kind: str = "",
         by_rarity: bool = False,
-    ) -> "SparseSpace":
+    ) -> Self:
         """Bring ``(n, d)`` counts to unit length, after weighing rare terms up if that is asked."""
         terms, rarities = counts.astype(np.float32), None
         if by_rarity:
@@ -141,7 +141,7 @@ class SparseSpace(Space):
 
     @cached_property
     def vectors(self) -> Floats:  # type: ignore[override]
-        """The terms. Where there are many, they share columns, with signs that keep dot products."""
+        """The terms. If they are many they share columns, with signs that keep dot products."""
         from scipy.sparse import csr_array
 
         width = self.terms.shape[1]

@@ -128,6 +128,12 @@ class Tree:
             pending = pending[found[pending] >= 0]
         return found
 
+    def under(self, rows: Rows) -> NDArray[np.bool_]:
+        """For each object, whether it is one of ``rows`` or a part of one."""
+        chosen = np.zeros(len(self), bool)
+        chosen[rows] = True
+        return chosen if self.is_flat else self.nearest(chosen) >= 0
+
     def children(self, rows: Rows) -> tuple[Rows, Rows]:
         """The children of ``rows``, and the position in ``rows`` of each one's parent.
 

@@ -15,6 +15,8 @@ _DRAWERS: dict[str, str] = {
     "Changes": "changes",
     "Denoised": "denoised",
     "DiffusionGP": "diffusion_gp",
+    "LazyDenoised": "denoised",
+    "MapView": "map_view",
     "Regression": "regression",
     "Evaluation": "evaluation",
     "Search": "search",

@@ -116,7 +116,7 @@ class PointField:
 
 
 class TermMarks:
-    """Marks among rows of terms, which their cosine compares. One with no terms is like no other."""
+    """Marks among rows of terms, which the cosine compares. One with none is like no other."""
 
     def __init__(self, members: Sparse, terms: Sparse) -> None:
         self._members, self._terms = members, terms

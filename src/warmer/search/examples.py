@@ -94,7 +94,7 @@ class Outsider:
         return self._vectors[space]
 
     def closeness(self, space: Space, tree: Tree) -> float:
-        """How much it says in a space. Where there are regions, a cut-out says little of the rest."""
+        """How much it says in a space. Given regions, a cut-out says little of whole pictures."""
         inside = (
             self.is_cut_out and "region" in tree.present_kinds and space.recipe.kind != "region"
         )

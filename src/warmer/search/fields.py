@@ -34,19 +34,22 @@ class Relevance:
 class MapView:
     """One level of one feature's map. Units are numbered row by row."""
 
+    collection: Collection
     space: Space
     depth: int
     """0 is the coarsest level."""
 
     @classmethod
-    def of(cls, collection: Collection, feature: str, depth: int) -> Self:
-        """Check that the collection has this feature, and its map this level."""
+    def of(cls, collection: Collection, feature: str, depth: int | None = None) -> Self:
+        """A level of a feature's map; by default the finest that has 16 units a side at most."""
         check_choice("feature", feature, collection.features)
         space = collection.spaces[feature]
+        if depth is None:
+            depth = sum(side <= 16 for side in space.recipe.sides) - 1
         if depth not in range(len(space.levels)):
             last = len(space.levels) - 1
             raise WarmerError(f"The map of {feature} has no level {depth}. Choose 0 to {last}.")
-        return cls(space, depth)
+        return cls(collection, space, depth)
 
     @property
     def level(self) -> Level:

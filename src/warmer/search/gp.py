@@ -147,10 +147,9 @@ class GaussianProcess:
         wanted, total, focused = np.flatnonzero(self._targets > 0), 1e-9, 1e-9
         for space, marks, weight in zip(self._spaces, self._marks, self.weights, strict=True):
             if space.members[-1] >= self._feedback.tree.items and isinstance(marks, PointMarks):
-                mixture = marks.mixture[wanted]
-                plain = mixture.weights is None or not len(wanted)
+                shares = marks.mixture[wanted].weights if len(wanted) else None
                 total += weight
-                focused += weight * (1 if plain else np.sqrt(np.max(mixture.weights, 1)).mean())
+                focused += weight * (1 if shares is None else np.sqrt(shares.max(1)).mean())
         return focused / total
 
     def _rest(self, first: Indices, second: Indices) -> Vector:

@@ -37,15 +37,11 @@ class Pool:
         """How many objects are scored for each one in the pool, itself included."""
         if self._tree.is_flat:
             return 1
-        return np.count_nonzero(self._owners >= 0) / max(np.count_nonzero(self._chosen), 1)
+        return float(np.sum(self._owners >= 0) / (np.sum(self._chosen) or 1))
 
     def under(self, rows: Rows | None) -> Choice:
         """Those of the pool that are among ``rows`` or their parts. ``None`` stands for all."""
-        if rows is None:
-            return self._chosen.copy()
-        allowed = np.zeros(len(self._tree), bool)
-        allowed[rows] = True
-        return self._chosen & (allowed if self._tree.is_flat else self._tree.nearest(allowed) >= 0)
+        return self._chosen.copy() if rows is None else self._chosen & self._tree.under(rows)
 
     def serving(self, members: Rows, eligible: Choice) -> Choice:
         """For each of ``members``, whether it may lead to an eligible object."""

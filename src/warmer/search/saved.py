@@ -6,6 +6,8 @@ from pathlib import Path
 import numpy as np
 
 from warmer.collection import catalogue
+from warmer.collection.collection import Collection
+from warmer.collection.spaces import Space
 from warmer.errors import WarmerError
 from warmer.search.examples import Outsider
 from warmer.search.feedback import Transcript
@@ -55,6 +57,36 @@ def read(folder: Path, name: str) -> Transcript:
     others = ", ".join(map(repr, catalogue.read_search_names(folder)))
     remedy = f"Choose from: {others}." if others else "None has been saved yet."
     raise WarmerError(f"{folder} has no search named {name!r}. {remedy}")
+
+
+def delete(folder: Path, name: str) -> None:
+    """Remove a search with its marks and examples."""
+    read(folder, name)  # It refuses a name that is not there.
+    with catalogue.teaching(folder) as database:
+        database.execute("DELETE FROM searches WHERE name = ?", (name,))
+
+
+def found_by(folder: Path) -> dict[str, int]:
+    """How many objects each saved search marked relevant."""
+    query = """
+        SELECT name, count(object) FROM searches
+        LEFT JOIN seen ON search = number AND mark = 'relevant' GROUP BY name ORDER BY name
+    """
+    with catalogue.opened(folder) as database:
+        return dict(database.execute(query))
+
+
+def spaces_for(collection: Collection, name: str | None) -> dict[str, Space]:
+    """A collection's spaces for the search of this name, which has nothing to learn from itself."""
+    spaces = collection.spaces
+    if name is None or "history" not in spaces.keys() - collection.generation.spaces:
+        return spaces
+    from warmer.collection.taught import history
+
+    del spaces[history.NAME]
+    with catalogue.opened(collection.path) as database:
+        others = history.spaces(database, collection.generation, without=name)
+    return spaces | {space.recipe.name: space for space in others}
 
 
 def _check_name(name: str) -> None:

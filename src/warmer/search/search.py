@@ -15,6 +15,7 @@ from warmer.blas import serial_blas
 from warmer.collection import catalogue
 from warmer.collection.collection import Collection
 from warmer.collection.parts import Part
+from warmer.collection.tagging import Keywords
 from warmer.errors import WarmerError, check_choice
 from warmer.features.picture import Pixels
 from warmer.features.registry import GROUPS
@@ -24,6 +25,7 @@ from warmer.search.calibration import Remaining
 from warmer.search.examples import Example, Image, Outsider
 from warmer.search.export import Result, export
 from warmer.search.feedback import Feedback, Mark, Transcript
+from warmer.search.keywords import checked, passing
 from warmer.search.pool import Pool
 from warmer.search.ranking import Ranking
 
@@ -49,7 +51,8 @@ class Search:
     ``like`` and ``unlike`` are the first examples: ids, outside pictures as ``Path`` or array, or
     :class:`Example`. ``text`` says in words what is wanted. Until something is wanted, pages tour
     the collection. Items come back, or with ``kind`` objects such as ``"shot"`` or ``"image"``;
-    ``within`` limits those to some ids and their parts. ``ranker`` is ``"gp"``, ``"som"`` or
+    ``within`` limits those to some ids and their parts, and ``keywords`` to those that have them
+    all, or lack one after a minus sign. ``ranker`` is ``"gp"``, ``"som"`` or
     ``"som-distance"``, and ``features`` limits what it looks at. ::
 
         search = Search(collection, like=["scratches/scratches_1.jpg"])
@@ -67,6 +70,7 @@ class Search:
         like: Images = (),
         unlike: Images = (),
         text: str | None = None,
+        keywords: Keywords = (),
         within: Iterable[str] | None = None,
         kind: str | None = None,
         ranker: str = "gp",
@@ -87,6 +91,8 @@ class Search:
         chosen = None if features is None else _features(collection, features)
         self._take_up(Transcript(ranker, scope, text=text, kind=kind, features=chosen))
         self.ranker = ranker
+        if keywords:
+            self.keywords = keywords
         self.mark(relevant=like, irrelevant=unlike)
 
     @serial_blas()
@@ -187,10 +193,19 @@ class Search:
 
     @kind.setter
     def kind(self, kind: str | None) -> None:
-        self._pool, scope = Pool.of(self._generation.tree, kind), self._transcript.scope
-        self._left = self._pool.under(None if scope is None else self._rows(scope))
-        self._left[self._rows(self._transcript.seen)] = False
+        self._pool = Pool.of(self._generation.tree, kind)
         self._transcript.kind, self._ranking = kind, None
+        self._restrict()
+
+    @property
+    def keywords(self) -> list[str]:
+        """The keywords that hits must have, or lack. They may be changed between pages."""
+        return list(self._transcript.keywords)
+
+    @keywords.setter
+    def keywords(self, keywords: Keywords) -> None:
+        self._transcript.keywords = checked(self.collection, keywords)
+        self._restrict()
 
     @property
     def feedback(self) -> Feedback:
@@ -241,9 +256,14 @@ class Search:
     def load(cls, collection: Collection, name: str) -> Self:
         """Resume a saved search. Marks on items that are gone rest until the items return."""
         search = cls(collection)
-        search._take_up(saved.read(collection.path, name))
         search._name = name
+        search._take_up(saved.read(collection.path, name))
         return search
+
+    @staticmethod
+    def delete(collection: Collection, name: str) -> None:
+        """Delete a saved search. What the collection learned from it is forgotten."""
+        saved.delete(collection.path, name)
 
     @staticmethod
     def names(collection: Collection) -> list[str]:
@@ -252,10 +272,17 @@ class Search:
 
     def _take_up(self, transcript: Transcript) -> None:
         self._transcript, self.text = transcript, transcript.text
-        spaces = self.collection.spaces
+        spaces = saved.spaces_for(self.collection, self._name)
         chosen = [spaces[name] for name in transcript.features or () if name in spaces]
         self._spaces = chosen or list(spaces.values())
         self.kind = transcript.kind
+
+    def _restrict(self) -> None:
+        scope = self._transcript.scope
+        self._left = self._pool.under(None if scope is None else self._rows(scope))
+        self._left[self._rows(self._transcript.seen)] = False
+        if self._transcript.keywords:
+            self._left &= passing(self.collection, self._transcript.keywords)
 
     def _place(self, row: int, part: int) -> Part | None:
         tree = self._generation.tree
@@ -294,7 +321,8 @@ class Search:
 
 def _features(collection: Collection, names: Iterable[str]) -> list[str]:
     """The features that these names and groups stand for."""
-    known, chosen = collection.features, []
+    known = collection.features
+    chosen: list[str] = []
     for name in [names] if isinstance(names, str) else names:
         chosen += GROUPS.get(name, [name])
     for name in chosen or [""]:

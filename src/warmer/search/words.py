@@ -7,6 +7,7 @@ from warmer.collection.collection import Collection
 from warmer.collection.spaces import Space, SparseSpace
 from warmer.collection.tree import Tree
 from warmer.errors import WarmerError
+from warmer.search import keywords
 from warmer.search.leads import Lead, hand_on
 from warmer.search.sharing import Vector
 
@@ -23,6 +24,11 @@ def lead(collection: Collection, text: str) -> Lead:
         leads.append(_by_looks(tree, looks, looks.recipe.model, text))
     if isinstance(words := spaces.get("text"), SparseSpace):
         leads.append(_by_words(tree, words, text))
+    if collection.keyword_rows:
+        if (fitting := keywords.fits(collection, text)) is not None:
+            leads.append(Lead(_BEST * fitting))
+        elif not leads:
+            keywords.checked(collection, [text])  # It refuses, and names the closest keywords.
     if not leads:
         raise WarmerError(
             f"{collection.path} has no texts or keywords, so searching by words needs the feature "

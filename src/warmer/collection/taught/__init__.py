@@ -6,8 +6,12 @@ from importlib import import_module
 from warmer.collection.generation import Generation
 from warmer.collection.spaces import Space
 
-# Each module has a function ``spaces`` like the one below. None is imported while its table is empty.
-_TABLES: dict[str, str] = {}
+# Each module has a function ``spaces`` like the one below. None is imported while its table
+# is empty.
+_TABLES = {
+    "keywords": "keywords",
+    "history": "seen",
+}
 
 
 def spaces(database: sqlite3.Connection, generation: Generation) -> list[Space]:
@@ -17,4 +21,5 @@ def spaces(database: sqlite3.Connection, generation: Generation) -> list[Space]:
         for module, table in _TABLES.items()
         if database.execute(f"SELECT 1 FROM {table} LIMIT 1").fetchone()
         for space in import_module(f"{__name__}.{module}").spaces(database, generation)
+        if space.recipe.name not in generation.spaces  # Given vectors may have any name.
     ]
