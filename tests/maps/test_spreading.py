@@ -1,3 +1,6 @@
+import subprocess
+import sys
+
 import numpy as np
 import pytest
 from scipy.signal import convolve2d
@@ -41,3 +44,17 @@ def test_diffusion_stops_at_a_cluster_border_and_keeps_the_total():
     field = diffuse(level, impulses.ravel()).reshape(16, 16)
     assert field[8, 6] > 20 * field[8, 8] > 0
     assert field.sum() == pytest.approx(low_pass(level, impulses.ravel()).sum())
+
+
+def test_a_thread_that_has_spread_may_be_alive_at_exit():
+    script = """
+import threading, time, numpy as np
+from warmer.maps.level import Level
+from warmer.maps.spreading import diffuse
+level, done = Level(np.zeros((4, 4, 1), "f4"), None, None), threading.Event()
+work = lambda: (print(diffuse(level, np.ones(16))[0].round()), done.set(), time.sleep(60))
+threading.Thread(target=work, daemon=True).start()
+done.wait(60)
+"""
+    result = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
+    assert (result.returncode, result.stdout, result.stderr) == (0, "4.0\n", "")

@@ -1,6 +1,5 @@
 """The maps. Each route takes a ``feature`` and a ``level``, and numbers units row by row."""
 
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass
 from itertools import product
@@ -19,10 +18,6 @@ router = APIRouter(tags=["maps"])
 
 _TILE = 8  # Units along a tile's side.
 Index = Annotated[int, Query(ge=0)]
-
-# Requests run on daemon threads. If one has made a SuperLU factor and is still alive when Python
-# exits, SciPy fails in clearing it up, and the exit status becomes 120. This thread ends before.
-_spreader = ThreadPoolExecutor(1, "warmer-field")
 
 
 @dataclass(frozen=True)
@@ -100,6 +95,6 @@ def field(sessions: TheSessions, key: str, feature: str, level: int, borders: bo
     """A search's marks spread over the level, with or without regard for ``borders``."""
     with sessions.using(key) as session:
         view = MapView.of(session.edition.collection, feature, level)
-        relevance = _spreader.submit(view.relevance, session.search, heed_borders=borders).result()
+        relevance = view.relevance(session.search, heed_borders=borders)
     wanted, unwanted = (np.flatnonzero(sign * relevance.impulses > 0).tolist() for sign in (1, -1))
     return Field(view.level.side, relevance.field.round(3).ravel().tolist(), wanted, unwanted)
