@@ -4,16 +4,18 @@ import json
 import secrets
 import shutil
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass, fields
+from dataclasses import dataclass
 from pathlib import Path
 
 from warmer.collection.collection import Collection
 from warmer.collection.ids import to_path
+from warmer.collection.parts import Part
 from warmer.errors import WarmerError, check_choice
 from warmer.media.output import check_outputs, whole_file
 from warmer.search.feedback import Mark
 
 _TABLES, _SHEETS = (".csv", ".tsv", ".xlsx"), (".png", ".jpg", ".jpeg", ".pdf")
+_HEADINGS = ("id", "mark", "score", "probability", "file")
 _LISTING = "warmer-results.json"
 
 
@@ -26,6 +28,12 @@ class Result:
     score: float | None
     probability: float | None
     file: str | None
+    part: Part | None = None
+    """Where it matched."""
+
+    def to_dict(self) -> dict[str, object]:
+        """For JSON."""
+        return vars(self) | {"part": self.part and self.part.to_dict()}
 
 
 def check_target(path: Path, collection: Collection, *, force: bool) -> None:
@@ -59,7 +67,7 @@ def export(
     suffix = path.suffix.lower()
     kept = [result for result in results if result.mark != "irrelevant"]
     if path.is_dir() or not suffix:
-        _write_folder(kept, path.resolve(), links=links)
+        _write_folder(kept, path.resolve(), collection, links=links)
     elif suffix == ".json":
         _write_json(results, path)
     elif suffix in _SHEETS:
@@ -73,8 +81,11 @@ def export(
     else:
         from warmer.media.tables import write_table
 
-        headings = [column.name for column in fields(Result)]
-        write_table(path, headings, [[_cell(getattr(r, h)) for r in results] for h in headings])
+        columns = {name: [getattr(r, name) for r in results] for name in _HEADINGS}
+        if any(result.part for result in results):
+            columns["part"] = [result.part for result in results]
+            columns["place"] = [result.part and result.part.place for result in results]
+        write_table(path, list(columns), [list(map(_cell, cells)) for cells in columns.values()])
 
 
 def _cell(value: str | float | None) -> str:
@@ -85,24 +96,33 @@ def _cell(value: str | float | None) -> str:
 
 def _write_json(results: Sequence[Result], path: Path) -> None:
     with whole_file(path) as draft:
-        draft.write_text(json.dumps(list(map(asdict, results)), indent=2) + "\n")
+        draft.write_text(json.dumps([result.to_dict() for result in results], indent=2) + "\n")
 
 
 def _place(id: str, mark: Mark | None) -> Path:
     return Path(mark or "unmarked", to_path(id))
 
 
-def _write_folder(results: Sequence[Result], folder: Path, *, links: bool) -> None:
+def _write_folder(
+    results: Sequence[Result], folder: Path, collection: Collection, *, links: bool
+) -> None:
     draft = folder.with_name(f".{secrets.token_hex(6)}")
     try:
-        _write_json(results, draft / _LISTING)
         for result in results:
             copy = draft / _place(result.id, result.mark)
             copy.parent.mkdir(parents=True, exist_ok=True)
-            if links:
+            if (
+                "#" in result.id
+            ):  # The rest of a film or a mailbox is not the result's to give away.
+                from warmer.collection import copies
+
+                suffix, data = copies.copy(collection, result.id)
+                copy.with_name(copy.name + suffix).write_bytes(data)
+            elif links:
                 copy.symlink_to(Path(str(result.file)).resolve(strict=True))
             else:
                 shutil.copy2(str(result.file), copy)
+        _write_json(results, draft / _LISTING)
         if folder.exists():
             shutil.rmtree(folder)
         draft.rename(folder)
@@ -124,7 +144,8 @@ def _holds_only_results(folder: Path) -> bool:
     except (OSError, ValueError, KeyError, TypeError):
         return not files
     return all(
-        path in listed and (path.is_symlink() or path.stat().st_mtime_ns <= written)
+        (path in listed or ("#" in path.stem and path.with_suffix("") in listed))
+        and (path.is_symlink() or path.stat().st_mtime_ns <= written)
         for path in files
         if path != folder / _LISTING
     )

@@ -20,12 +20,13 @@ from warmer.errors import WarmerError, check_choice
 from warmer.features.picture import Pixels
 from warmer.features.registry import GROUPS
 from warmer.search import rankers, saved, words
-from warmer.search.browsing import browse
 from warmer.search.calibration import Remaining
+from warmer.search.concepts import query
 from warmer.search.examples import Example, Image, Outsider
 from warmer.search.export import Result, export
 from warmer.search.feedback import Feedback, Mark, Transcript
 from warmer.search.keywords import checked, passing
+from warmer.search.leads import Lead
 from warmer.search.pool import Pool
 from warmer.search.ranking import Ranking
 
@@ -49,8 +50,9 @@ class Search:
     """Shows a page, takes marks, and shows a better page.
 
     ``like`` and ``unlike`` are the first examples: ids, outside pictures as ``Path`` or array, or
-    :class:`Example`. ``text`` says in words what is wanted. Until something is wanted, pages tour
-    the collection. Items come back, or with ``kind`` objects such as ``"shot"`` or ``"image"``;
+    :class:`Example`. ``text`` says in words what is wanted, and ``concepts`` by the names of taught
+    ones, with a minus sign before the unwanted. Until something is wanted, pages tour the
+    collection. Items come back, or with ``kind`` objects such as ``"shot"`` or ``"image"``;
     ``within`` limits those to some ids and their parts, and ``keywords`` to those that have them
     all, or lack one after a minus sign. ``ranker`` is ``"gp"``, ``"som"`` or
     ``"som-distance"``, and ``features`` limits what it looks at. ::
@@ -71,6 +73,7 @@ class Search:
         unlike: Images = (),
         text: str | None = None,
         keywords: Keywords = (),
+        concepts: Iterable[str] = (),
         within: Iterable[str] | None = None,
         kind: str | None = None,
         ranker: str = "gp",
@@ -93,6 +96,7 @@ class Search:
         self.ranker = ranker
         if keywords:
             self.keywords = keywords
+        self.concepts = concepts
         self.mark(relevant=like, irrelevant=unlike)
 
     @serial_blas()
@@ -101,13 +105,8 @@ class Search:
         if not isinstance(count, Integral) or count < 0:
             raise WarmerError(f"Cannot show {count!r} items. Ask for a whole number from 0 up.")
         count, ranking = min(int(count), int(np.count_nonzero(self._left))), self._ranked()
-        if ranking.feedback.has_lead:
-            rows, scores = ranking.best(self.ranker, self._left, count)
-            parts = ranking.matches(self.ranker, rows)
-        else:
-            seen = self._rows(self._transcript.seen)
-            rows = browse(self._spaces, ranking.feedback, self._pool, seen, self._left, count)
-            scores, parts = np.zeros(count), np.full(count, -1)
+        seen = self._rows(self._transcript.seen)
+        rows, scores, parts = ranking.page(self.ranker, seen, self._left, count)
         ids, chances = list(map(self._generation.id, rows)), ranking.probabilities(rows).tolist()
         self.page = list(map(Hit, ids, scores.tolist(), chances, map(self._place, rows, parts)))
         self._shown.update(zip(ids, self.page, strict=True))
@@ -171,8 +170,9 @@ class Search:
         for row in self._rows(self._transcript.seen):
             hit = self._shown.get(id := self._generation.id(row))
             file = None if self.collection.source is None else str(self.collection.file(id))
+            part = hit.part if hit else self._place(row, -1)
             score, probability = (hit.score, hit.probability) if hit else (None, None)
-            results.append(Result(id, marks.get(id), score, probability, file))
+            results.append(Result(id, marks.get(id), score, probability, file, part))
         export(results, Path(path), self.collection, links=links, force=force)
 
     @property
@@ -182,9 +182,21 @@ class Search:
 
     @text.setter
     def text(self, text: str | None) -> None:
-        self._lead = None if text is None else words.lead(self.collection, text)
+        self._words = [] if text is None else [words.lead(self.collection, text)]
         self._transcript.text = text
-        self._ranking = None
+        self._follow()
+
+    @property
+    def concepts(self) -> list[str]:
+        """The concepts that are wanted, or unwanted after a minus sign. They may be changed too."""
+        return list(self._transcript.concepts)
+
+    @concepts.setter
+    def concepts(self, concepts: Iterable[str]) -> None:
+        names = query.checked(concepts)
+        self._concepts = query.leads(self.collection, names, lenient=False)
+        self._transcript.concepts = names
+        self._follow()
 
     @property
     def kind(self) -> str | None:
@@ -271,11 +283,15 @@ class Search:
         return catalogue.read_search_names(collection.path)
 
     def _take_up(self, transcript: Transcript) -> None:
+        self._concepts = query.leads(self.collection, transcript.concepts, lenient=True)
         self._transcript, self.text = transcript, transcript.text
         spaces = saved.spaces_for(self.collection, self._name)
         chosen = [spaces[name] for name in transcript.features or () if name in spaces]
         self._spaces = chosen or list(spaces.values())
         self.kind = transcript.kind
+
+    def _follow(self) -> None:
+        self._lead, self._ranking = Lead.sum([*self._words, *self._concepts]), None
 
     def _restrict(self) -> None:
         scope = self._transcript.scope
