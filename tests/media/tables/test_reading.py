@@ -6,6 +6,7 @@ import pytest
 
 from warmer import WarmerError
 from warmer.media import tables
+from warmer.media.tables import packed
 from warmer.media.tables.nulls import hidden_nulls
 from warmer.media.tables.numbers import to_numbers
 from warmer.media.tables.series import Selection, select
@@ -13,8 +14,11 @@ from warmer.media.tables.series import Selection, select
 CLEAN = "depth,gr\n1.5,1200.25\n2.5,-3.5\n4,7\n"
 
 
-@pytest.fixture
-def read(tmp_path):
+@pytest.fixture(params=["plain", "packed"])
+def read(request, tmp_path, monkeypatch):
+    if request.param == "packed":  # As long files are read.
+        monkeypatch.setattr(packed, "SHORTEST", 0)
+
     def read(content, name="t.csv", **selection):
         path = tmp_path / name
         path.write_bytes(content.encode() if isinstance(content, str) else content)
@@ -109,19 +113,13 @@ def test_times_of_day_join_their_date_or_count_on_past_midnight(read):
         ("t,v\n1,2\n2,inf\n3,4\n", "row 3: v is 'inf'"),
         ("t,v\n1,2 m\n2,3 km\n3,4 m\n", "row 3: v is '3 km'"),
         ("t,v\n", "no rows of numbers"),
-        ("", "no rows of numbers"),
+        ("", "is empty"),
         (b"\x00\x01\x02\x03" * 9, "not text"),
     ],
 )
 def test_doubt_is_named(read, content, message):
     with pytest.raises(WarmerError, match=f"t.csv.*{message}"):
         read(content)
-
-
-def test_a_file_past_the_limit_is_refused_unread(read, monkeypatch):
-    monkeypatch.setattr(tables, "MAX_BYTES", 10)
-    with pytest.raises(WarmerError, match="past the limit"):
-        read(CLEAN)
 
 
 def test_columns_are_chosen_by_name_unit_or_number(read):

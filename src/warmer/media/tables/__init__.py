@@ -1,13 +1,16 @@
 """Reads and writes tables. ``delimited``, ``excel`` and ``las`` each add one :class:`Format`."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 
+from warmer import limits
 from warmer.errors import WarmerError, check_choice
+from warmer.media.input import first_bytes, unreadable
 from warmer.media.output import whole_file
 from warmer.media.tables import delimited, excel, las
 from warmer.media.tables.layout import find_layout
-from warmer.media.tables.sheet import MAX_BYTES, Cells, Sheet
+from warmer.media.tables.sheet import Cells, Format, Sheet
 from warmer.media.tables.table import Replacements, Table
 
 _FORMATS = (delimited.FORMAT, excel.FORMAT, las.FORMAT)
@@ -18,7 +21,7 @@ SUFFIXES = frozenset(_BY_SUFFIX)
 
 
 def read_table(path: Path) -> Table:
-    """Read a table of measurements. An unknown extension means delimited text."""
+    """Read a table of measurements, whose format is told by its content."""
     sheet = _read_sheet(path)
     layout = find_layout(sheet)
     if not layout.rows.size:
@@ -28,14 +31,15 @@ def read_table(path: Path) -> Table:
 
 def read_cells(path: Path) -> list[list[str]]:
     """The rows that hold anything, with cells stripped of spaces and all rows equally long."""
-    sheet = _read_sheet(path)
-    return [cells for row in range(len(sheet)) if any(cells := sheet.row(row))]
+    rows = zip(*_read_sheet(path).columns, strict=True)
+    return [cells for row in rows if any(cells := [cell.strip() for cell in row])]
 
 
 def written_suffix(source: Path) -> str:
     """The extension under which a table is best written again."""
-    format = _BY_SUFFIX.get(source.suffix.lower(), delimited.FORMAT)
-    return format.suffixes[0] if source.suffix.lower() in format.read_only else source.suffix
+    with suppress(OSError, WarmerError):  # Reading it will say what is wrong.
+        return _own_suffix(source) or _format_of(source).suffixes[0]
+    return source.suffix
 
 
 def check_writable(path: Path, source: Path | None = None) -> None:
@@ -67,14 +71,31 @@ def rewrite_table(path: Path, table: Table, new: Replacements) -> None:
 
 
 def _is_same_format(path: Path, source: Path) -> bool:
-    return path.suffix.lower() == source.suffix.lower() == written_suffix(source).lower()
+    own = _own_suffix(source)
+    return own is not None and path.suffix.lower() == own.lower()
+
+
+def _own_suffix(source: Path) -> str | None:
+    """The extension under which a file can be written again as it is, if there is one."""
+    format, suffix = _format_of(source), source.suffix.lower()
+    if format is excel.FORMAT and (suffix in format.read_only or not excel.is_xlsx(source)):
+        return None
+    if _BY_SUFFIX.get(suffix, delimited.FORMAT) is format:
+        return source.suffix
+    return None if format is delimited.FORMAT else format.suffixes[0]
+
+
+def _format_of(path: Path) -> Format:
+    """Instruments often call their text ``.xls``, and logs travel as ``.txt``."""
+    start = first_bytes(path, 4096) if path.is_file() else b""  # A pipe can be read only once.
+    if excel.is_workbook(start):
+        return excel.FORMAT
+    return las.FORMAT if las.is_log(start) or path.suffix.lower() == ".las" else delimited.FORMAT
 
 
 def _read_sheet(path: Path) -> Sheet:
     try:
-        if path.stat().st_size > MAX_BYTES:
-            raise WarmerError(f"it is past the limit of {MAX_BYTES >> 30} GiB. Split it")
-        return _BY_SUFFIX.get(path.suffix.lower(), delimited.FORMAT).read(path)
+        limits.check(path.stat().st_size, limits.TABLE_BYTES, "bytes", "Split it")
+        return _format_of(path).read(path)
     except Exception as error:  # Parsers meet damaged files with every kind of exception.
-        reason = getattr(error, "strerror", None) or str(error) or type(error).__name__
-        raise WarmerError(f"Cannot read {path}: {reason.rstrip('.')}.") from error
+        raise unreadable(path, error) from error

@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from warmer.media.tables.numbers import BLANKS, CellError
+from warmer.media.tables.packed import Packed
 
 Moments = NDArray[np.datetime64]
 
@@ -23,6 +24,7 @@ _DATE = re.compile(
 _YEAR_LAST = re.compile(r"(\d\d?)([-/.])(\d\d?)\2(\d{4}|\d\d)(?!\d)(.*)")
 _QUARTER = re.compile(r"(\d{4})[- ]?q([1-4])", re.IGNORECASE)
 _ZONE = re.compile(r":\d\d(\.\d+)? ?[-+Z]")
+_ISO = re.compile(r"(\d{4}-\d\d-\d\d(?:[T ]\d\d:\d\d(?::\d\d(?:\.\d+)?)?)?)(?:Z|\+00:00)?")
 _DAY = 86_400
 
 
@@ -33,6 +35,8 @@ def is_date(cell: str) -> bool:
 
 def to_dates(cells: Sequence[str], blanks: Collection[str] = BLANKS) -> Moments:
     """A column's dates, with NaT for ``blanks``. Those with a time zone are given in UTC."""
+    if isinstance(cells, Packed) and (stamps := _stamps(cells)) is not None:
+        return coarsest(stamps)
     cells = ["" if (cell := raw.strip()).casefold() in blanks else cell for raw in cells]
     if _YEAR_LAST.match(next(filter(None, cells), "")) or _YEAR_LAST.match(cells[-1]):
         cells = _with_year_first(cells)
@@ -90,6 +94,19 @@ def coarsest(moments: Moments) -> Moments:
         if ((coarse == moments) | np.isnat(moments)).all():
             return coarse
     return moments
+
+
+def _stamps(cells: Packed) -> Moments | None:
+    """The dates, if all are in one ISO form, as a logger writes them."""
+    form, rows = _ISO.fullmatch(cells[0]), cells.as_rows()
+    if form is None or rows is None:
+        return None
+    length = form.end(1)
+    fixed = [at for at, mark in enumerate(form[0]) if at >= length or not mark.isdigit()]
+    if (rows[:, fixed] == rows[0, fixed]).all():
+        with suppress(ValueError):
+            return np.ascontiguousarray(rows[:, :length]).view(f"S{length}")[:, 0].astype("M8[us]")
+    return None
 
 
 def _with_year_first(cells: list[str]) -> list[str]:

@@ -5,16 +5,19 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from functools import partial
-from itertools import repeat
+from io import StringIO
+from operator import eq
 from pathlib import Path
 
 import numpy as np
 
+from warmer import limits
+from warmer.media.tables import packed
 from warmer.media.tables.numbers import PLAIN_NUMBER
-from warmer.media.tables.sheet import Cells, Format, Sheet, transposed
-from warmer.media.tables.text import Encoding, read_lines
+from warmer.media.tables.sheet import Cells, Format, Sheet, check_span, transposed
+from warmer.media.tables.text import Encoding, read_text
 
-_SAMPLE = 500  # Lines that are enough to tell the delimiter.
+_HEAD = re.compile(r"(?:.*\n){1,500}")  # Lines that are enough to tell the delimiter.
 _QUOTED = re.compile(r'"[^"]*"')
 _STARTS_WITH_NUMBER = re.compile(r"\s*[-+−(]?[.,]?\d")
 _ONE_VALUE = re.compile(r"\s*[-+−]?[\d.\u00a0\u202f]+(,\d+)?([eE][-+]?\d+)?\s*")
@@ -23,27 +26,37 @@ _WORD = re.compile(r'"[^"]*"|[^ \t]+(?: [(\[][^\d)\]][^)\]]*[)\]]| \d\d?:\d\d[^ 
 
 
 def _read(path: Path) -> Sheet:
-    lines, encoding = read_lines(path)
-    delimiter = _delimiter(lines[:_SAMPLE])
-    verbatim: dict[int, str] = {}
-    if delimiter == " ":
-        columns = transposed([_words(line) for line in lines])
-        verbatim = dict(enumerate(lines))
-    elif '"' in "".join(lines):
-        ended = (line + "\n" for line in lines)
-        rows = csv.reader(ended, delimiter=delimiter, skipinitialspace=True, strict=False)
-        columns = transposed(list(map(tuple, rows)))
-    else:
-        # Splitting all lines at once is several times faster than splitting each.
-        counts = list(map(str.count, lines, repeat(delimiter)))
-        most = max(counts)
-        verbatim = {row: lines[row] for row in np.flatnonzero(np.less(counts, most)).tolist()}
-        for row in verbatim:
-            lines[row] += delimiter * (most - counts[row])
-        cells = delimiter.join(lines).split(delimiter)
-        columns = [cells[column :: most + 1] for column in range(most + 1)]
-    rewrite = partial(_rewrite, columns, verbatim, delimiter, encoding)
+    text, encoding = read_text(path)
+    if len(text) > limits.ROWS:
+        limits.check(text.count("\n"), limits.ROWS, "rows", "Split it")
+    head = next(_HEAD.finditer(text))[0]
+    delimiter = _delimiter(head.split("\n")[:-1])
+    columns = _packed_columns(text, head, delimiter) or transposed(_rows(text, delimiter))
+    rewrite = partial(_rewrite, columns, text, delimiter, encoding)
     return Sheet(columns, rewrite, decimal={",": ".", ";": ","}.get(delimiter))
+
+
+def _rows(text: str, delimiter: str) -> list[Cells]:
+    if delimiter == " ":
+        return [_words(line) for line in text[:-1].split("\n")]
+    if '"' in text:
+        rows = csv.reader(StringIO(text), delimiter=delimiter, skipinitialspace=True, strict=False)
+        return list(map(tuple, rows))
+    return [line.split(delimiter) for line in text[:-1].split("\n")]
+
+
+def _packed_columns(text: str, head: str, delimiter: str) -> Sequence[Cells] | None:
+    """What :func:`_rows` would find, for long text that is plain enough."""
+    if delimiter == " ":
+        body = text[len(head) :]
+        if any(mark in body for mark in '"#%([:'):
+            return None
+        text = "".join(" ".join(f'"{w}"' for w in row) + "\n" for row in _rows(head, " ")) + body
+    if (found := packed.split(text, delimiter)) is None:
+        return None
+    cells, counts = found
+    check_span(len(counts), int(counts.max()), filled=len(cells))
+    return cells.columns(counts)
 
 
 def _delimiter(lines: Sequence[str]) -> str:
@@ -82,18 +95,23 @@ def _words(line: str) -> list[str]:
 
 def _rewrite(
     columns: Sequence[Cells],
-    verbatim: Mapping[int, str],
+    text: str,
     delimiter: str,
     encoding: Encoding,
     path: Path,
     changed: Mapping[int, Cells],
 ) -> None:
+    columns = [list(cells) for cells in columns]
     lines = _lines([changed.get(index, cells) for index, cells in enumerate(columns)], delimiter)
-    for row, line in verbatim.items():
-        if all(cells[row] == columns[index][row] for index, cells in changed.items()):
-            lines[row] = line
-        elif delimiter == " ":
-            lines[row] = lines[row].rstrip()
+    if delimiter == " ":
+        lines = list(map(str.rstrip, lines))
+    originals = text[:-1].split("\n")
+    if len(originals) == len(lines):  # Otherwise some cell holds a line end.
+        same = np.ones(len(lines), bool)
+        for index, cells in changed.items():
+            same &= np.fromiter(map(eq, cells, columns[index]), bool, len(lines))
+        for row in np.flatnonzero(same).tolist():
+            lines[row] = originals[row]
     encoding.write(path, lines)
 
 

@@ -8,10 +8,15 @@ from io import StringIO
 from numbers import Real
 from pathlib import Path
 
-from warmer.errors import WarmerError
-from warmer.media.tables.sheet import Cells, Format, Sheet
-from warmer.media.tables.text import Encoding, read_lines
+import numpy as np
 
+from warmer.errors import WarmerError
+from warmer.media.tables import packed
+from warmer.media.tables.sheet import Cells, Format, Sheet, check_span
+from warmer.media.tables.text import Encoding, read_text
+
+_DATA = re.compile(r"^[^\S\n]*~A.*\n", re.IGNORECASE | re.MULTILINE)
+_START = re.compile(rb"(?:\xef\xbb\xbf)?(?:\s|#.*\n)*+~V", re.IGNORECASE)
 _REMARK = re.compile(r"[#`\x1a].*")
 _GAP = re.compile(rf"((?:\s|{_REMARK.pattern})+)")
 _RUN_ON = re.compile(r"-(?<=\d-)(?=\d*\.)")  # Fixed-width writers leave no space before a minus.
@@ -20,14 +25,18 @@ _RUN_ON = re.compile(r"-(?<=\d-)(?=\d*\.)")  # Fixed-width writers leave no spac
 logging.getLogger("lasio").addHandler(logging.NullHandler())
 
 
+def is_log(start: bytes) -> bool:
+    """Whether a file starts as the standard asks."""
+    return bool(_START.match(start))
+
+
 def _read(path: Path) -> Sheet:
     import lasio
 
-    lines, encoding = read_lines(path)
-    start = next((n for n, line in enumerate(lines, 1) if line.lstrip()[:2].upper() == "~A"), None)
-    if start is None:
+    text, encoding = read_text(path)
+    if (section := _DATA.search(text)) is None:
         raise WarmerError("it has no ~A section of data. Save the log as LAS 2.0")
-    header, body = lines[:start], lines[start:]
+    header, text = text[: section.end() - 1].split("\n"), text[section.end() : -1]
     log = lasio.read(
         StringIO("\n".join(header)),
         ignore_data=True,
@@ -40,18 +49,19 @@ def _read(path: Path) -> Sheet:
     wrapped = "WRAP" in log.version and str(log.version["WRAP"].value).upper() == "YES"
     null = log.well["NULL"].value if "NULL" in log.well else None
 
-    text = _RUN_ON.sub(" -", "\n".join(body))
-    cells: list[str] = []
-    for number, line in enumerate(_REMARK.sub("", text).split("\n"), start + 1):
-        words = line.split()
-        if len(words) not in (0, len(headings)) and not wrapped:
-            raise WarmerError(
-                f"line {number} has {len(words)} values for {len(headings)} curves. "
-                "Complete or remove it"
-            )
-        cells += words
+    text = _RUN_ON.sub(" -", text)
+    bare = _REMARK.sub("", text) if any(mark in text for mark in "#`\x1a") else text
+    found = None if '"' in bare else packed.split(bare, " ")
+    cells, counts = found or (bare.split(), np.array([len(n.split()) for n in bare.split("\n")]))
+    uneven = np.flatnonzero((counts != 0) & (counts != len(headings)))
+    if uneven.size and not wrapped:
+        raise WarmerError(
+            f"line {len(header) + uneven[0] + 1} has {counts[uneven[0]]} values for "
+            f"{len(headings)} curves. Complete or remove it"
+        )
+    check_span(len(cells) // len(headings), len(headings), filled=len(cells))
     if len(cells) % len(headings):
-        raise WarmerError(f"its {len(cells)} values do not fill rows of {len(headings)} curves")
+        raise EOFError(f"its {len(cells)} values do not fill rows of {len(headings)} curves")
     columns = [cells[index :: len(headings)] for index in range(len(headings))]
     rewrite = partial(_rewrite, header, text, len(headings), encoding)
     return Sheet(columns, rewrite, ".", float(null) if isinstance(null, Real) else None, headings)

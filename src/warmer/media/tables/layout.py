@@ -9,7 +9,8 @@ from numpy.typing import NDArray
 
 from warmer.media.tables.dates import CLOCK, is_date
 from warmer.media.tables.numbers import BLANKS, UNIT, is_number
-from warmer.media.tables.sheet import Cells, Sheet
+from warmer.media.tables.packed import Packed
+from warmer.media.tables.sheet import Cells, Sheet, pick
 
 _HEAD = 1000  # Rows within which the data must start.
 _TOTAL = re.compile(r"(grand |sub)?totals?\b.*|(sum|summe|gesamt|mean|average|avg):?", re.I)
@@ -55,15 +56,25 @@ def find_layout(sheet: Sheet) -> Layout:
     keep = np.arange(len(sheet)) < stop
     keep[: header + 1] = False
     repeated = sheet.row(header) if header >= 0 else None
-    # Few rows need a closer look: those whose first value does not end in a digit.
-    first = sheet.columns[valued[0]]
-    for row in [row for row, cell in enumerate(first) if not cell or cell[-1] not in digits]:
+    for row in _doubtful_rows(sheet, valued[0], repeated):
         cells = sheet.row(row)
         remark = cells[0].startswith("#") and not any(_is_value(cells[i]) for i in valued)
         if not any(cells) or cells == repeated or (remark and cells[0].casefold() not in BLANKS):
             keep[row] = False
     footer = next((row for row in range(stop, len(sheet)) if any(sheet.row(row))), None)
     return Layout(names, units, np.flatnonzero(keep), valued, footer)
+
+
+def _doubtful_rows(sheet: Sheet, column: int, header: list[str] | None) -> list[int]:
+    """The few rows that could be empty, a remark or the header again, judged by one column."""
+    cells = sheet.columns[column]
+    if isinstance(cells, Packed):
+        rows = np.flatnonzero(~cells.end_in_digits())
+    else:
+        rows = np.flatnonzero([not cell or cell[-1] not in digits for cell in cells])
+    unvalued = ("", header[column] if header else "")
+    pairs = zip(rows.tolist(), pick(cells, rows), pick(sheet.columns[0], rows), strict=True)
+    return [row for row, cell, first in pairs if cell.strip() in unvalued or "#" in first]
 
 
 def _is_value(cell: str) -> bool:

@@ -14,9 +14,13 @@ def hidden_nulls(values: NDArray[np.float64], *, zero: bool) -> list[float]:
     0 is considered only with ``zero``: outside a log it more often means "switched off".
     """
     known = values[~np.isnan(values)]
-    starts = np.flatnonzero(np.diff(known, prepend=np.nan) != 0)
-    long = np.diff(starts, append=len(known)) >= _SHORTEST_RUN
-    suspects = np.union1d(known[starts[long]], known[np.isin(known, _CUSTOMARY)])
+    # Both ends of a run are equal, which spares most columns a closer look.
+    span = _SHORTEST_RUN - 1
+    starts = np.flatnonzero(known[span:] == known[:-span])
+    for step in range(1, span):
+        starts = starts[known[starts + step] == known[starts]]
+    negative = known[known <= max(_CUSTOMARY)]
+    suspects = np.union1d(known[starts], negative[np.isin(negative, _CUSTOMARY)])
     rest = known[~np.isin(known, suspects)] if suspects.size else known[:0]
     # In data that consist of constant runs, such runs are the signal.
     if len(rest) < max(_SHORTEST_RUN, len(known) / 20):

@@ -8,6 +8,8 @@ from contextlib import suppress
 import numpy as np
 from numpy.typing import NDArray
 
+from warmer.media.tables.packed import Packed
+
 PLAIN_NUMBER = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?", re.ASCII)
 
 BLANKS = frozenset(
@@ -65,6 +67,8 @@ def to_number(cell: str, decimal: str) -> float | None:
 
 def is_number(cell: str) -> bool:
     """Whether a cell holds a number with either decimal mark, and perhaps a unit."""
+    if PLAIN_NUMBER.fullmatch(cell):
+        return True
     cell = match[1] if (match := _WITH_UNIT.fullmatch(cell)) else cell
     return any(to_number(cell, mark) is not None for mark in ".,")
 
@@ -83,14 +87,17 @@ def to_numbers(
 
     ``decimal`` is the mark to assume where the column's own cells leave a doubt.
     """
+    if isinstance(cells, Packed):
+        mark = decimal_mark(_sample(cells)) or decimal or "."
+        if (values := _packed_numbers(cells, mark, blanks)) is not None:
+            return values
+        cells = list(cells)
     if match := _WITH_UNIT.fullmatch(next(filter(is_number, cells), "")):
         # Only this unit is taken off, so that a cell in another one is refused.
         cells = [cell.rstrip().removesuffix(match[2]) for cell in cells]
     text = "\n".join(cells)
-    if "," not in text and decimal != ",":
-        decimal = "."
-    else:
-        decimal = decimal_mark(cells[:: len(cells) // 2000 + 1]) or decimal
+    may_be_comma = "," in text or decimal == ","
+    decimal = (decimal_mark(_sample(cells)) or decimal) if may_be_comma else "."
     if decimal is None:
         index = next(index for index, cell in enumerate(cells) if "," in cell)
         if is_number(cells[index]):
@@ -119,6 +126,27 @@ def to_numbers(
             )
         values[index] = value
     return values
+
+
+def _sample(cells: Sequence[str]) -> Sequence[str]:
+    return cells[:: len(cells) // 2000 + 1]
+
+
+def _packed_numbers(
+    cells: Packed, decimal: str, blanks: Collection[str]
+) -> NDArray[np.float64] | None:
+    """The numbers, if every cell is blank or a plain number with this mark."""
+    values = cells.numbers(decimal)
+    doubtful = np.flatnonzero(np.isnan(values))
+    if "" in blanks:
+        doubtful = doubtful[cells.ends[doubtful] > cells.starts[doubtful]]
+    for index, cell in zip(doubtful.tolist(), map(str.strip, cells[doubtful]), strict=True):
+        plain = cell if decimal == "." else cell.replace(".", "x").replace(",", ".")
+        if PLAIN_NUMBER.fullmatch(plain):
+            values[index] = float(plain)
+        elif cell.casefold() not in blanks:
+            return None
+    return None if np.isinf(values).any() else values
 
 
 def to_text(values: NDArray[np.floating], decimal: str = ".", *, digits: int = 6) -> list[str]:

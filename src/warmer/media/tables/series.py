@@ -78,7 +78,7 @@ def select(table: Table, selection: Selection) -> Series:
     if (footer := table.layout.footer) is not None:
         start = next(filter(None, table.sheet.row(footer)))
         notes.append(f"From row {footer + 1} ({start[:30]!r}) on, the rows are not data.")
-    values = np.stack([table.numbers(column, blanks) for column in columns], axis=1)
+    values = np.stack([table.numbers(column, blanks) for column in columns]).T
     values[np.isin(values, nulls)] = np.nan
     for column, own in zip(columns, values.T, strict=True):
         if named and np.isnan(own).all():

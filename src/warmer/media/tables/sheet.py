@@ -5,10 +5,12 @@ from dataclasses import dataclass
 from itertools import zip_longest
 from pathlib import Path
 
-from warmer.errors import WarmerError
+import numpy as np
+from numpy.typing import NDArray
 
-MAX_BYTES = 2**30
-"""The largest table file that is read."""
+from warmer import limits
+from warmer.errors import WarmerError
+from warmer.media.tables.packed import Packed
 
 Cells = Sequence[str]
 
@@ -58,8 +60,24 @@ class Format:
     read_only: tuple[str, ...] = ()
 
 
+def pick(cells: Cells, rows: NDArray[np.intp]) -> Cells:
+    """The cells in these rows."""
+    return cells[rows] if isinstance(cells, Packed) else [cells[row] for row in rows.tolist()]
+
+
 def transposed(rows: Sequence[Cells]) -> list[Cells]:
     """Rows of any lengths as columns."""
-    if len(rows) * max(map(len, rows), default=0) > MAX_BYTES // 4:
-        raise WarmerError(f"it spans more than {MAX_BYTES // 4:,} cells")
+    check_span(len(rows), max(map(len, rows), default=0), filled=sum(map(len, rows)))
     return list(zip_longest(*rows, fillvalue=""))
+
+
+def check_span(rows: int, columns: int, *, filled: int) -> None:
+    """Refuse a grid before it is built. At most ``filled`` of its cells are in the file."""
+    limits.check(rows, limits.ROWS, "rows", "Split it")
+    limits.check(columns, limits.COLUMNS, "columns", "Put the samples of a series in one column")
+    limits.check(rows * columns, limits.CELLS, "cells", "Split it")
+    if rows * columns > max(2**25, 100 * filled):
+        raise WarmerError(
+            f"it spans {rows:,} rows and {columns:,} columns, nearly all empty. "
+            "Delete the stray cells beside or below the table"
+        )

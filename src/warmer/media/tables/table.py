@@ -14,7 +14,7 @@ from warmer.errors import WarmerError
 from warmer.media.tables import dates, numbers
 from warmer.media.tables.layout import Layout
 from warmer.media.tables.numbers import BLANKS, CellError
-from warmer.media.tables.sheet import Cells, Sheet
+from warmer.media.tables.sheet import Cells, Sheet, pick
 
 Replacements = Mapping[int, NDArray[np.floating]]
 """New values for the data rows of some columns. Where one is NaN, the cell keeps its text."""
@@ -58,7 +58,7 @@ class Table:
         cells, rows = self.sheet.columns[column], self.layout.rows
         if rows[-1] - rows[0] == len(rows) - 1:
             return cells[rows[0] : rows[-1] + 1]
-        return [cells[row] for row in rows.tolist()]
+        return pick(cells, rows)
 
     def kind(self, column: int) -> str:
         """What a column mostly holds: ``numbers``, ``dates``, ``times`` of day, or ``text``."""
@@ -82,7 +82,9 @@ class Table:
         """A column's values, with NaN for ``blanks`` and for the file's declared null."""
         with self._reading(column) as cells:
             values = numbers.to_numbers(cells, self.decimal, blanks)
-        return np.where(values == self.sheet.null, np.nan, values)
+        if self.sheet.null is not None:
+            values[values == self.sheet.null] = np.nan
+        return values
 
     def dates(self, column: int, blanks: Collection[str] = BLANKS) -> dates.Moments:
         """A column's dates, with NaT for ``blanks``."""
@@ -98,7 +100,7 @@ class Table:
         """The sheet's whole columns with ``new`` values, written as its other numbers are."""
         changed: dict[int, Cells] = {}
         for column, values in new.items():
-            cells, known = np.array(self.sheet.columns[column], object), ~np.isnan(values)
+            cells, known = np.array(list(self.sheet.columns[column]), object), ~np.isnan(values)
             text = numbers.to_text(values[known], self.decimal or ".")
             cells[self.layout.rows[known]] = np.array(text, object)
             changed[column] = cells.tolist()
@@ -121,7 +123,7 @@ class Table:
 
     def _sample(self, column: int) -> list[str]:
         cells, rows = self.sheet.columns[column], self.layout.rows
-        spread = [cell for row in rows[:: len(rows) // 300 + 1] if (cell := cells[row].strip())]
+        spread = list(filter(None, map(str.strip, pick(cells, rows[:: len(rows) // 300 + 1]))))
         return spread or list(filter(None, map(str.strip, self.cells(column))))[:300]
 
     @contextmanager

@@ -3,6 +3,7 @@
 import logging
 from collections.abc import Iterable
 from dataclasses import dataclass
+from io import IncrementalNewlineDecoder
 from pathlib import Path
 
 from bs4.dammit import UnicodeDammit
@@ -27,14 +28,15 @@ class Encoding:
         path.write_text(mark + "\n".join(lines) + "\n", self.codec, newline=self.newline)
 
 
-def read_lines(path: Path) -> tuple[list[str], Encoding]:
-    """A file's lines without their ends."""
+def read_text(path: Path) -> tuple[str, Encoding]:
+    """A file's text, with a line feed after each line."""
     data = path.read_bytes()
     decoded = UnicodeDammit(data, user_encodings=["utf-8"])
     text, codec = decoded.unicode_markup, decoded.original_encoding
     if text is None or (text and decoded.contains_replacement_characters) or "\0" in text:
         raise WarmerError("it is not text. Save the table as CSV, in UTF-8")
     marked = len(decoded.markup) < len(data)
-    encoding = Encoding(codec or "utf-8", marked, "\r\n" if "\r\n" in text else "\n")
-    lines = text.replace("\r\n", "\n").replace("\r", "\n").removesuffix("\n").split("\n")
-    return lines, encoding
+    ends = IncrementalNewlineDecoder(None, translate=True)
+    text = ends.decode(text, final=True)
+    newline = "\r\n" if "\r\n" in (ends.newlines or ()) else "\n"
+    return text if text.endswith("\n") else text + "\n", Encoding(codec or "utf-8", marked, newline)
