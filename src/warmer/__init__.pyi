@@ -16,7 +16,11 @@ from .gp.regress import Regression as Regression
 from .gp.regress import regress as regress
 from .maps.som import TreeSOM as TreeSOM
 from .plots import plot as plot
+from .search.attributes import Attribute as Attribute
+from .search.attributes import learn_attribute as learn_attribute
 from .search.calibration import Remaining as Remaining
+from .search.concepts.concept import Concept as Concept
+from .search.concepts.concept import learn_concept as learn_concept
 from .search.duplicates import duplicates as duplicates
 from .search.evaluation import Evaluation as Evaluation
 from .search.evaluation import evaluate as evaluate

@@ -26,6 +26,9 @@ CELLS = 500_000_000
 SHEET_CELLS = 100_000_000
 """The same in a workbook. calamine, which reads them, has this limit too."""
 
+CLASSES = 1000
+"""Different labels of one attribute."""
+
 NESTING = 64
 """Levels of JSON."""
 

@@ -85,7 +85,8 @@ def test_a_changed_mark_leaves_no_trace(classes, ranker):
 def test_a_partial_mark_leads_until_there_is_a_true_hit(classes):
     search = warmer.Search(classes)
     search.mark(partial=["3/0"])
-    assert search.next(5) == warmer.Search(classes, like="3/0").next(5)
+    assert search.feedback.targets.tolist() == [1]
+    assert {hit.id[0] for hit in search.next(3)} == {"3"}
     scores = []
     for mark in "irrelevant", "partial", "relevant":
         search = warmer.Search(classes, like="0/0", within=classes.ids[160:200])

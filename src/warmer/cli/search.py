@@ -23,6 +23,7 @@ if TYPE_CHECKING:
 @click.option("--text", metavar="WORDS", help="Find what these words say.")
 @click.option("--box", metavar="L,T,R,B", help="Search by this box on the one --like image.")
 @click.option("--keyword", "keywords", multiple=True, metavar="K", help="Only with K; -K without.")
+@click.option("--concept", "concepts", multiple=True, metavar="C", help="Want C; -C avoids it.")
 @click.option("--kind", metavar="KIND", help="What comes back, such as shot. [default: items]")
 @click.option("-n", "count", metavar="N", default=20, help="The number of hits. [default: 20]")
 @click.option("--ranker", metavar="NAME", help="gp, som or som-distance. [default: gp]")
@@ -42,6 +43,7 @@ def search(
     text: str | None,
     box: str | None,
     keywords: tuple[str, ...],
+    concepts: tuple[str, ...],
     kind: str | None,
     count: int,
     ranker: str | None,
@@ -90,6 +92,8 @@ def search(
     session.kind = kind or session.kind
     if keywords:
         session.keywords = keywords
+    if concepts:
+        session.concepts = concepts
     if text is not None:
         session.text = text
     wanted = [Example(image, mask=mask, box=window) for image in relevant]

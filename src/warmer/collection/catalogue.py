@@ -63,6 +63,23 @@ _MIGRATIONS = [
         UNIQUE (object, keyword)
     )
     """,
+    """
+    CREATE TABLE attributes (name TEXT PRIMARY KEY, kind TEXT NOT NULL, fit BLOB NOT NULL);
+    CREATE TABLE attribute_labels (
+        attribute TEXT NOT NULL REFERENCES attributes ON DELETE CASCADE,
+        object INTEGER NOT NULL REFERENCES objects,
+        label TEXT NOT NULL,
+        UNIQUE (attribute, object)
+    );
+    CREATE TABLE concepts (number INTEGER PRIMARY KEY AUTOINCREMENT, name TEXT NOT NULL UNIQUE);
+    CREATE TABLE concept_examples (
+        concept INTEGER NOT NULL REFERENCES concepts ON DELETE CASCADE,
+        object INTEGER REFERENCES objects,
+        pixels BLOB,
+        belongs INTEGER NOT NULL,
+        UNIQUE (concept, object)
+    )
+    """,
 ]
 
 

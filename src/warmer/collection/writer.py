@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 
 from warmer import parallel, progress
 from warmer.blas import serial_blas
-from warmer.collection import catalogue, generation, lexical, structure
+from warmer.collection import catalogue, generation, lexical, structure, taught
 from warmer.collection.catalogue import Record, State
 from warmer.collection.generation import Generation
 from warmer.collection.identity import identify_parts
@@ -108,6 +108,7 @@ class Writer:
         """Make ``state`` the one that readers see."""
         if changed or state != self.state:
             catalogue.commit(self.folder, state, [*changed, *self._new_parts])
+            taught.renew(self.folder, self.derived / state.generation)
         self._sweep(keep=state.generation)
 
     def _sweep(self, keep: str | None) -> None:

@@ -13,7 +13,7 @@ from warmer.search.sharing import share
 from warmer.search.shortlist import Rows, distinct
 
 _MOST_CANDIDATES = 2000
-_MOST_REMEMBERED = 1000
+MOST_REMEMBERED = 1000
 
 
 def browse(
@@ -30,7 +30,7 @@ def browse(
     """
     # What users have taught covers few objects, and a map of terms takes a while to train.
     spaces = [space for space in spaces if space.terms is None] or spaces
-    past = portraits(spaces, feedback.tree, seen[-_MOST_REMEMBERED:])
+    past = portraits(spaces, feedback.tree, seen[-MOST_REMEMBERED:])
     if feedback.outsiders:
         mixtures = [feedback.mixture(space)[np.arange(len(feedback.outsiders))] for space in spaces]
         past = np.vstack([_unit(np.hstack([m.mix(m.points) for m in mixtures])), past])

@@ -1,14 +1,25 @@
 """The weights of a sum of kernels, chosen by the evidence for the marks."""
 
+from collections.abc import Sequence
+
 import numpy as np
 from numpy.typing import NDArray
+
+from warmer.collection.spaces import Space
 
 Matrix = NDArray[np.float64]
 
 # The weights' log-normal prior: its medians add up to about the variance of a mark.
 _PRIOR_TOTAL = 0.25
 _PRIOR_SPREAD = 1.4
+_LEAST_PRIOR = 1 / 200  # Of the greatest. From there, a few pages of marks can raise any feature.
 _STEPS = 10
+
+
+def priors_of(spaces: Sequence[Space]) -> Matrix:
+    """The proportions in which the spaces count before there are marks."""
+    priors = np.array([space.recipe.prior for space in spaces], np.float64)
+    return np.asarray(np.maximum(priors, _LEAST_PRIOR * priors.max()))
 
 
 def fit_weights(kernels: Matrix, rest: Matrix, targets: Matrix, priors: Matrix) -> Matrix:

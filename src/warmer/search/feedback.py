@@ -45,6 +45,7 @@ class Feedback:
     targets: Vector
     """How relevant each is, from 0 to 1, ``(m,)``."""
     lead: Lead | None = None
+    has_only_near_misses: bool = False
     _shares: dict[int, Shares] = field(default_factory=dict, repr=False)
 
     @classmethod
@@ -57,8 +58,9 @@ class Feedback:
         # Until a true hit turns up, near misses are the best there is to follow.
         worth = {"relevant": 1, "partial": 0.5 if "relevant" in marks else 1, "irrelevant": 0}
         targets = np.array([worth[mark] for mark in marks], np.float64)
-        outsiders = list(transcript.outsiders)
-        return cls(generation.tree, outsiders, np.fromiter(marked, np.int64), targets, lead)
+        examples = list(transcript.outsiders), np.fromiter(marked, np.int64)
+        only_near = "partial" in marks and "relevant" not in marks
+        return cls(generation.tree, *examples, targets, lead, only_near)
 
     @property
     def has_lead(self) -> bool:
@@ -101,7 +103,7 @@ class Feedback:
         return np.asarray(shares, np.float64)
 
     def on_map(self, space: Space) -> list[Vector]:
-        """For each level of a space's map, the sum of the impulses at each unit."""
+        """For each level of a space's map, the impulses of marks and concepts at each unit."""
         points, marks, weights = self._points(space)
         inside = self.shares(space).places
         units = np.stack([level.units[inside] for level in space.levels])
@@ -110,7 +112,9 @@ class Feedback:
             units = np.hstack([descend(codebooks, points[:outside]), units])
         impulses = self.impulses[marks] * weights
         pairs = zip(space.levels, units, strict=True)
-        return [np.bincount(at, impulses, level.side**2).astype(np.float64) for level, at in pairs]
+        own = [np.bincount(at, impulses, level.side**2) for level, at in pairs]
+        taught = [concept(space) for concept in (self.lead.impulses if self.lead else ())]
+        return [np.sum(fields, 0, np.float64) for fields in zip(own, *taught, strict=True)]
 
     @cached_property
     def parents(self) -> Rows:

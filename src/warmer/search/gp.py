@@ -18,7 +18,7 @@ from warmer.collection.tree import Rows, places
 from warmer.maps.cells import FEWEST_ITEMS, Cells
 from warmer.search.calibration import TrackRecord
 from warmer.search.covariances import PointField, PointMarks, block_size, marks_in
-from warmer.search.evidence import fit_weights
+from warmer.search.evidence import fit_weights, priors_of
 from warmer.search.feedback import Feedback
 from warmer.search.gathering import FairGathering
 from warmer.search.order import highest
@@ -31,7 +31,6 @@ _NOISE = 0.02
 _CONSTANT = 0.1
 _KINSHIP = 0.01
 _DOUBT_OF_LEAD = 0.25  # The variance of the factor on a lead's hints.
-_LEAST_PRIOR = 1 / 200  # Of the greatest. From there, a few pages of marks can raise any feature.
 # So many marks settle the weights; more would only cost cubic time.
 _MARKS_FOR_WEIGHTS = 160
 # Of more marks than this, those are left out that follow most clearly from the rest.
@@ -49,10 +48,8 @@ class GaussianProcess:
         surprises = self._targets - self._hints
         few = _balanced(self._targets, _MARKS_FOR_WEIGHTS)
         kernels = np.stack([marks[few].among(precise=True) for marks in self._marks], dtype=float)
-        priors = np.array([space.recipe.prior for space in spaces], np.float64)
-        priors = np.maximum(priors, _LEAST_PRIOR * priors.max())
         rest = self._rest(few, few)
-        self.weights = fit_weights(kernels, rest, surprises[few], priors)
+        self.weights = fit_weights(kernels, rest, surprises[few], priors_of(spaces))
 
         self._basis = few
         precision = np.linalg.inv(np.tensordot(self.weights, kernels, 1) + rest)

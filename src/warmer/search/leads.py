@@ -8,6 +8,7 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
+from warmer.collection.spaces import Space
 from warmer.collection.tree import Rows, Tree
 from warmer.search.examples import Outsider
 from warmer.search.order import highest
@@ -26,6 +27,10 @@ class Lead:
     hint: Callable[[Outsider], float] = lambda outsider: 0.0
     """The same for a picture from outside."""
     is_wanted: bool = True
+    impulses: tuple[Callable[[Space], list[Vector]], ...] = ()
+    """What each of its concepts puts on the levels of a space's map."""
+    is_of_concepts: bool = False
+    """Whether it holds no words. Then its hints are chances, and its impulses say all it does."""
 
     @classmethod
     def sum(cls, leads: Sequence[Self]) -> Self | None:
@@ -38,6 +43,8 @@ class Lead:
             np.sum([share * lead.hints for lead, share in pairs], axis=0),
             lambda outsider: sum(share * lead.hint(outsider) for lead, share in pairs),
             wanted > 0,
+            tuple(impulses for lead in leads for impulses in lead.impulses),
+            all(lead.is_of_concepts for lead in leads),
         )
 
     @cached_property

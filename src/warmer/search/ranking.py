@@ -8,7 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from warmer.collection.spaces import Space
-from warmer.search import rankers, shortlist
+from warmer.search import near_misses, rankers, shortlist
+from warmer.search.browsing import browse
 from warmer.search.calibration import Remaining, chances, remaining
 from warmer.search.feedback import Feedback
 from warmer.search.gp import GaussianProcess
@@ -19,6 +20,7 @@ from warmer.search.shortlist import Rows
 Scores = NDArray[np.floating]
 
 _SAMPLE = 1024
+_TOLERATED = 0.2  # A tour leaves out what has a greater chance of an unwanted concept.
 
 
 class Ranking:
@@ -33,6 +35,23 @@ class Ranking:
         if name not in self._fitted:
             self._fitted[name] = rankers.fit(name, self._spaces, self.feedback)
         return self._fitted[name]
+
+    def page(
+        self, name: str, seen: Rows, eligible: NDArray[np.bool_], count: int
+    ) -> tuple[Rows, Scores, Rows]:
+        """The ``count`` objects to show next, their scores, and their :meth:`matches`."""
+        feedback, lead = self.feedback, self.feedback.lead
+        if not feedback.has_lead:
+            toured = eligible if lead is None else eligible & (lead.hints > -_TOLERATED)
+            if np.count_nonzero(toured) >= count:
+                rows = browse(self._spaces, feedback, self._pool, seen, toured, count)
+                return rows, np.zeros(count), np.full(count, -1)
+        if feedback.has_only_near_misses:
+            many = self.best(name, eligible, count + near_misses.CANDIDATES)
+            rows, scores = near_misses.vary(self._spaces, feedback.tree, seen, *many, count)
+        else:
+            rows, scores = self.best(name, eligible, count)
+        return rows, scores, self.matches(name, rows)
 
     def best(self, name: str, eligible: NDArray[np.bool_], count: int) -> tuple[Rows, Scores]:
         """The ``count`` best eligible items and their scores."""
@@ -53,6 +72,9 @@ class Ranking:
 
     def probabilities(self, rows: Rows) -> Scores:
         """The chance that each item of a page is relevant, by the GP whichever ranks."""
+        lead = self.feedback.lead
+        if lead and lead.is_of_concepts and lead.is_wanted and not len(self.feedback.targets):
+            return lead.hints[rows].clip(0, 1)
         scores = self._model.scores(rows)
         order = np.argsort(-scores, kind="stable")
         ranks = np.arange(1.0, len(rows) + 1)
@@ -76,8 +98,10 @@ class Ranking:
         return cast(GaussianProcess, self.ranker("gp"))
 
     def _leader(self, name: str) -> rankers.Ranker:
-        """The maps' votes need a relevant mark. Until there is one, only the lead can rank."""
-        return self.ranker(name) if self.feedback.targets.any() else self._model
+        """The maps' votes need a relevant mark or a concept. Words alone only the GP can follow."""
+        lead = self.feedback.lead
+        has_impulses = self.feedback.targets.any() or (lead is not None and lead.is_of_concepts)
+        return self.ranker(name) if has_impulses else self._model
 
     def _candidates(self, ranker: rankers.Ranker, eligible: NDArray[np.bool_], count: int) -> Rows:
         work = int(np.count_nonzero(eligible) * self._pool.parts_each)

@@ -11,12 +11,13 @@ from warmer.collection.spaces import Space
 from warmer.errors import WarmerError
 from warmer.search.examples import Outsider
 from warmer.search.feedback import Transcript
+from warmer.search.naming import check_name, unknown
 
 _QUERY = ("kind", "features", "keywords", "concepts")
 
 
 def write(folder: Path, name: str, transcript: Transcript, *, replace: bool) -> None:
-    _check_name(name)
+    check_name("search", name)
     scope = None if transcript.scope is None else transcript.scope.astype("<i8").tobytes()
     with catalogue.teaching(folder) as database:
         if (
@@ -39,7 +40,7 @@ def write(folder: Path, name: str, transcript: Transcript, *, replace: bool) -> 
 
 
 def read(folder: Path, name: str) -> Transcript:
-    _check_name(name)
+    check_name("search", name)
     with catalogue.opened(folder) as database:
         query = "SELECT number, ranker, scope, text, query FROM searches WHERE name = ?"
         for number, ranker, scope, text, rest in database.execute(query, (name,)).fetchall():
@@ -54,9 +55,7 @@ def read(folder: Path, name: str) -> Transcript:
                 text,
                 **json.loads(rest),
             )
-    others = ", ".join(map(repr, catalogue.read_search_names(folder)))
-    remedy = f"Choose from: {others}." if others else "None has been saved yet."
-    raise WarmerError(f"{folder} has no search named {name!r}. {remedy}")
+    raise unknown(folder, "search", name, catalogue.read_search_names(folder))
 
 
 def delete(folder: Path, name: str) -> None:
@@ -87,8 +86,3 @@ def spaces_for(collection: Collection, name: str | None) -> dict[str, Space]:
     with catalogue.opened(collection.path) as database:
         others = history.spaces(database, collection.generation, without=name)
     return spaces | {space.recipe.name: space for space in others}
-
-
-def _check_name(name: str) -> None:
-    if not (isinstance(name, str) and name.strip() and name.isprintable()):
-        raise WarmerError(f"A search cannot be named {name!r}. Give it one line of text.")

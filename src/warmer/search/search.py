@@ -52,7 +52,9 @@ class Search:
     ``like`` and ``unlike`` are the first examples: ids, outside pictures as ``Path`` or array, or
     :class:`Example`. ``text`` says in words what is wanted, and ``concepts`` by the names of taught
     ones, with a minus sign before the unwanted. Until something is wanted, pages tour the
-    collection. Items come back, or with ``kind`` objects such as ``"shot"`` or ``"image"``;
+    collection; while all that is wanted is ``partial``, they keep away from what was shown.
+
+    Items come back, or with ``kind`` objects such as ``"shot"`` or ``"image"``;
     ``within`` limits those to some ids and their parts, and ``keywords`` to those that have them
     all, or lack one after a minus sign. ``ranker`` is ``"gp"``, ``"som"`` or
     ``"som-distance"``, and ``features`` limits what it looks at. ::

@@ -2,7 +2,9 @@
 
 import sqlite3
 from importlib import import_module
+from pathlib import Path
 
+from warmer.collection import catalogue
 from warmer.collection.generation import Generation
 from warmer.collection.spaces import Space
 
@@ -11,6 +13,7 @@ from warmer.collection.spaces import Space
 _TABLES = {
     "keywords": "keywords",
     "history": "seen",
+    "attributes": "attributes",
 }
 
 
@@ -23,3 +26,12 @@ def spaces(database: sqlite3.Connection, generation: Generation) -> list[Space]:
         for space in import_module(f"{__name__}.{module}").spaces(database, generation)
         if space.recipe.name not in generation.spaces  # Given vectors may have any name.
     ]
+
+
+def renew(folder: Path, derived: Path) -> None:
+    """Bring the attributes' stored projections up to the new generation in ``derived``."""
+    with catalogue.opened(folder, write=True) as database:
+        if database.execute("SELECT 1 FROM attributes").fetchone():
+            from warmer.collection.taught import attributes
+
+            attributes.renew(database, Generation(derived))
