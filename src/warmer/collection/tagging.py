@@ -8,7 +8,7 @@ from pathlib import Path
 
 from warmer.collection import catalogue
 from warmer.collection.collection import Collection
-from warmer.collection.naming import BLANKS, Finder, ItemTable, spelling
+from warmer.collection.naming import Finder, ItemTable, spelling
 from warmer.errors import WarmerError
 
 Keywords = str | Iterable[str]
@@ -16,7 +16,18 @@ Keywords = str | Iterable[str]
 KeywordSource = str | PathLike[str] | Mapping[str, Keywords]
 
 _HEADINGS = ("keywords", "keyword", "tags", "tag", "subject", "labels", "label")
-_BETWEEN = re.compile(r"[;|\r\n\t]|,(?!0\s*$)")  # "3,0" is a spreadsheet's 3.
+_BETWEEN = re.compile(r"[;|\r\n\t]")
+_EMPTY_CELLS = {
+    "-",
+    "NA",
+    "N/A",
+    "n/a",
+    "#N/A",
+    "NaN",
+    "nan",
+    "NULL",
+    "null",
+}  # But "Na" is sodium.
 
 
 @dataclass(frozen=True)
@@ -50,19 +61,18 @@ def tag(
 
 
 def split(keywords: Keywords) -> list[str]:
-    """Each keyword once, in its one spelling.
+    """Each keyword once, in its one spelling. In a text, commas separate only if nothing else does.
 
-    >>> split("Hat; red  trousers,hat")
-    ['hat', 'red trousers']
+    >>> split("Hat, red  trousers,hat"), split("Oslo, Norway; Na")
+    (['hat', 'red trousers'], ['oslo, norway', 'na'])
     """
-    found = []
-    for text in (
-        keywords if isinstance(keywords, Iterable) and not isinstance(keywords, str) else [keywords]
-    ):
+    if isinstance(keywords, str):
+        keywords = _BETWEEN.split(keywords) if _BETWEEN.search(keywords) else keywords.split(",")
+    found = list(keywords) if isinstance(keywords, Iterable) else [keywords]
+    for text in found:
         if not isinstance(text, str) or text.encode(errors="replace").decode() != text:
             raise WarmerError(f"{text!r} is no keyword. Give keywords as text.")
-        found += map(spelling, _BETWEEN.split(text))
-    return [keyword for keyword in dict.fromkeys(found) if keyword not in BLANKS]
+    return [keyword for keyword in dict.fromkeys(map(spelling, found)) if keyword]
 
 
 def read(source: KeywordSource, ids: Sequence[str]) -> Listing:
@@ -74,7 +84,9 @@ def read(source: KeywordSource, ids: Sequence[str]) -> Listing:
         table = ItemTable.read(Path(source), ids, "keywords")
         columns = _columns(table)
         pairs = zip(table.rows, table.ids, strict=True)
-        rows = [(row[table.column], id, [row[at] for at in columns]) for row, id in pairs]
+        rows = [
+            (row[table.column], id, _in_cells([row[at] for at in columns])) for row, id in pairs
+        ]
     else:
         raise WarmerError("Give keywords as a table's path, or as a dict from file to keywords.")
     keywords: dict[str, list[str]] = {}
@@ -102,9 +114,15 @@ def store(collection: Collection, listing: Listing) -> None:
         )
 
 
+def _in_cells(cells: list[str]) -> list[str]:
+    return [word for cell in cells if cell.strip() not in _EMPTY_CELLS for word in split(cell)]
+
+
 def _columns(table: ItemTable) -> list[int]:
     """The column of keywords, and those without a heading that unquoted keywords spill into."""
     others = table.others
+    if not others:
+        raise WarmerError(f"{table.path} lists files, but no keywords. Add a column of them.")
     first = table.headed(_HEADINGS)
     if first is None:
         named = [at for at in others if table.above and table.above[-1][at]]
