@@ -42,6 +42,6 @@ FORMAT = Format(
     lambda path, start: start[4:8] == b"ftyp" and start[8:12] in _BRANDS,
     _read,
     None,
-    lambda suffix, image: "a result without new compression noise",
+    lambda suffix, image: "a result, since warmer only reads it",
     measure=lambda path: Extent(*_open(path).size),
 )
