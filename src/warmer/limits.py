@@ -14,6 +14,8 @@ PIXELS = 2**31
 """Of one picture or slice that is read whole."""
 SAMPLES = 2**33
 """Pixels × slices × channels of an image that is read whole."""
+BLOCKWISE_SAMPLES = 2**42
+"""The same of one that is denoised in blocks, which would take a core most of a year."""
 PLANES = 10_000_000
 """Slices × channels × times that an OME-TIFF declares."""
 

@@ -1,7 +1,9 @@
 """What :func:`warmer.denoise` returns."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property, partial
+from functools import cached_property
+from itertools import zip_longest
 from typing import Any
 
 import numpy as np
@@ -11,7 +13,7 @@ from warmer import progress
 from warmer.analysis import error_bars, filtering
 from warmer.analysis.layout import Layout
 from warmer.analysis.noise import Noise
-from warmer.analysis.settings import Settings
+from warmer.analysis.settings import Pass, Settings
 from warmer.analysis.tuning import Trace, trace_of
 from warmer.diffusion import Floats
 from warmer.diffusion.geometry import Frame, Geometry
@@ -26,31 +28,58 @@ class Denoised(Uncertain):
     Attributes:
         values: The result, shaped like the data and in their units.
         settings: The tuned filter, which ``denoise(other, settings=...)`` repeats.
-        data: A copy of the data as they were given.
-        geometry: Their axes and spacing.
+        layout: The data and their geometry.
     """
 
     values: Floats = field(repr=False)
     settings: Settings
-    data: NDArray[Any] = field(repr=False)
-    geometry: Geometry = field(repr=False)
+    layout: Layout = field(repr=False)
     _traces: tuple[Trace | None, ...] = field(repr=False)
+
+    @staticmethod
+    def of(layout: Layout, settings: Settings, traces: Sequence[Trace | None] = ()) -> "Denoised":
+        """Filter data with settings that fit them, whose tuning may have left ``traces``."""
+        risks: list[list[Floats]] = [[] for _ in settings.channels]
+        total = sum(frame.count for frames in layout.channels for frame in frames)
+        with progress.task("Filtering", total) as advance:
+
+            def make(channel: int, frame: Frame) -> Floats | None:
+                filter = settings.channels[channel]
+                if not filter.passes or not filter.noise.std:
+                    return None
+                filtered, risk = filtering.apply(filter, frame, layout.real, advance)
+                risks[channel] += [] if risk is None else [risk]
+                return filtered
+
+            values = layout.fill(layout.data.astype(layout.real), make)
+
+        # Local stopping has measured the risk on all the data, which beats the sample's.
+        measured = tuple(
+            Trace.of("sure", filter.passes[0].taus, np.mean(risk, 0).tolist()) if risk else trace
+            for filter, risk, trace in zip_longest(settings.channels, risks, traces)
+        )
+        return Denoised(values, settings, layout, measured)
+
+    @property
+    def data(self) -> NDArray[Any]:
+        """A copy of the data as they were given."""
+        return self.layout.data
+
+    @property
+    def geometry(self) -> Geometry:
+        """Their axes and spacing."""
+        return self.layout.geometry
 
     @property
     def noise(self) -> Noise:
         """The noise that was found. Separate channels each have their own, in ``settings``."""
-        first, *others = (channel.noise for channel in self.settings.channels)
-        return Noise.apart([noise.std for noise in (first, *others)]) if others else first
-
-    @cached_property
-    def _layout(self) -> Layout:
-        return Layout(self.data, self.geometry)
+        return self.settings.noise
 
     @cached_property
     def traces(self) -> tuple[Trace, ...]:
         """The criterion over time, for each index along the ``C`` axis."""
-        known = zip(self._traces, self.settings.channels, self._layout.channels, strict=True)
-        return tuple(trace or trace_of(filter, frames) for trace, filter, frames in known)
+        known = enumerate(zip(self._traces, self.settings.channels, strict=True))
+        return tuple(trace or trace_of(filter, self._frames(c)) for c, (trace, filter) in known)
 
     @property
     def trace(self) -> Trace:
@@ -71,48 +100,54 @@ class Denoised(Uncertain):
         """Whether the error bars have been computed, and so cost nothing more."""
         return "_std" in vars(self)
 
-    @cached_property
-    def _std(self) -> Floats:
-        layout, real = self._layout, self.values.dtype.type
-        with progress.task("Finding error bars", self.data.size) as advance:
+    def excerpt(self) -> "Denoised":
+        """As much of the result as is fit to draw, which for one in memory is all of it."""
+        return self
 
-            def make(channel: int, frame: Frame) -> Floats:
-                return error_bars.deviation(self.settings.channels[channel], frame, real, advance)
-
-            return layout.fill(layout.blank(real), make)
-
-    @cached_property
+    @property
     def deformation(self) -> Floats | None:
         """How far a warp moved each sample along each filtered axis, in samples, or ``None``.
 
         It is shaped ``(d, *data.shape)``, and the ends of every line stay in place.
         """
-        layout, real = self._layout, self.values.dtype.type
-        warps = [
-            next((run for run in channel.passes if isinstance(run.flow, Deformation)), None)
-            for channel in self.settings.channels
-        ]
+        return self._deformation
+
+    @cached_property
+    def _std(self) -> Floats:
+        return error_bars.deviations(self.layout, self.settings)
+
+    @cached_property
+    def _deformation(self) -> Floats | None:
+        layout, warps = self.layout, list(map(self._warp, range(len(self.settings.channels))))
         if not any(warps):
             return None
+        moves = np.stack([layout.blank() for _ in layout.dimensions])
+        for channel, (run, frames) in enumerate(zip(warps, layout.channels, strict=True)):
+            for time, frame in enumerate(frames):
+                if not frame.count:
+                    continue
+                noise = self.settings.channels[channel].noise
+                lengths = run and filtering.stretch(run, noise, frame)
+                for axis, move in enumerate(moves):
+                    moved = np.zeros(1) if lengths is None else _displacement(lengths, frame, axis)
+                    frame.put(moved, layout.pieces(move)[channel, time])
+        return moves
 
-        def make(axis: int, channel: int, frame: Frame) -> Floats:
-            if (run := warps[channel]) is None:
-                return np.zeros(frame.values.shape)
-            if run is self.settings.channels[channel].passes[0] and self.traces[channel].best:
-                run = replace(run, taus=run.taus[: self.traces[channel].best])
-            lengths = filtering.stretch(run, self.settings.channels[channel].noise, frame)[axis]
-            return np.broadcast_to(_displacement(lengths, frame, axis), frame.values.shape)
+    def _warp(self, channel: int) -> Pass | None:
+        """A channel's deforming pass, which if it leads is stopped at the best common time."""
+        passes = self.settings.channels[channel].passes
+        run = next((run for run in passes if isinstance(run.flow, Deformation)), None)
+        if run and run is passes[0] and (steps := self.traces[channel].best):
+            return replace(run, taus=run.taus[:steps])
+        return run
 
-        return np.stack(
-            [
-                layout.fill(layout.blank(real), partial(make, axis))
-                for axis in range(len(layout.dimensions))
-            ]
-        )
+    def _frames(self, channel: int) -> list[Frame]:
+        return self.layout.channels[channel]
 
 
-def _displacement(stretch: Floats, frame: Frame, axis: int) -> Floats:
-    """From the factors on the links along one axis to how far each sample moves."""
+def _displacement(stretches: Floats, frame: Frame, axis: int) -> Floats:
+    """From the factors on the links to how far each sample moves along one axis."""
+    stretch = stretches[axis]
     gaps = np.ones_like(stretch) if frame.grid.gaps is None else frame.grid.gaps[0]
     before, after = (np.cumsum(lengths, axis) - lengths for lengths in (gaps, gaps * stretch))
     moved: Floats = after * (before.take([-1], axis) / after.take([-1], axis).clip(1e-300)) - before

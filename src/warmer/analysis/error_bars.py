@@ -10,7 +10,8 @@ import numpy as np
 
 from warmer import progress
 from warmer.analysis import filtering
-from warmer.analysis.settings import Filter
+from warmer.analysis.layout import Layout
+from warmer.analysis.settings import Filter, Settings
 from warmer.diffusion import Floats
 from warmer.diffusion.geometry import Frame
 
@@ -20,10 +21,19 @@ _UNSEEN = {1: 0.1, 2: 0.5, 3: 0.5}
 _WIDE = {1: 30.0, 2: 32.0, 3: 8.0}
 
 
-def deviation(
+def deviations(layout: Layout, settings: Settings) -> Floats:
+    """The standard deviation of the error at each value of the data, had they these settings."""
+    with progress.task("Finding error bars", layout.data.size) as advance:
+
+        def make(channel: int, frame: Frame) -> Floats:
+            return _deviation(settings.channels[channel], frame, layout.real, advance)
+
+        return layout.fill(layout.blank(), make)
+
+
+def _deviation(
     filter: Filter, frame: Frame, real: type[np.floating], advance: progress.Advance
 ) -> Floats:
-    """The standard deviation of the filter's error at each value of ``frame``."""
     noise, size = filter.noise, frame.values.size
     if not filter.passes or not noise.std:
         advance(size)

@@ -97,6 +97,8 @@ def _cover(run: Pass, frame: Frame) -> Iterator[tiles.Tile]:
         volume = tiles.SAMPLE_VOLUME[len(shape)] * len(shape) ** 2
     else:
         reach += 2 * math.sqrt(2 * sum(run.taus))
+        if len(shape) == 3:  # More would triple the work, and gain less than 0.01 dB.
+            reach = min(reach, 12)
     return tiles.cover(shape, [reach / distance for distance in spacing], volume)
 
 

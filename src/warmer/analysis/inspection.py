@@ -12,9 +12,10 @@ from warmer.analysis import filtering
 from warmer.analysis.denoised import Denoised
 from warmer.analysis.layout import Layout
 from warmer.analysis.settings import Filter
-from warmer.analysis.tiles import Region
+from warmer.analysis.tiles import widened, within
 from warmer.analysis.tuning import Trace
 from warmer.analysis.twins import NUDGE, Twins
+from warmer.axes import Region
 from warmer.diffusion import Floats
 from warmer.diffusion.aos import Diffusion
 from warmer.diffusion.geometry import Frame, Geometry
@@ -46,10 +47,6 @@ class Inspection:
     time: int = 0
 
     @cached_property
-    def _layout(self) -> Layout:
-        return Layout(self.result.data, self.result.geometry)
-
-    @cached_property
     def order(self) -> NDArray[np.intp] | slice:
         """The index in the data of each place along the last axis."""
         x = self.result.geometry.x
@@ -57,7 +54,9 @@ class Inspection:
 
     def piece(self, array: NDArray[Any]) -> NDArray[Any]:
         """The part that is inspected, of any array that is shaped like the data."""
-        return np.asarray(self._layout.pieces(array)[self.channel, self.time][..., self.order])
+        return np.asarray(
+            self.result.layout.pieces(array)[self.channel, self.time][..., self.order]
+        )
 
     @cached_property
     def data(self) -> NDArray[Any]:
@@ -76,7 +75,7 @@ class Inspection:
         values: Floats = crop.data.astype(real := self.result.values.dtype.type)
         if filter.passes:
             crop.fill(values, lambda _, frame: filtering.apply(filter, frame, real)[0])
-        return values[:, *_within(region, wide)]
+        return values[:, *within(region, wide)]
 
     def weights(self, point: tuple[int, ...], steps: int | None = None) -> Weights:
         """The weights at a point after ``steps``, by default as many as the criterion likes best.
@@ -95,7 +94,7 @@ class Inspection:
         filter = self._cut_short(self.trace.best if steps is None else steps)
         crop = self._crop(wide := self._widened(spot))
         impulse = np.zeros(crop.data.shape)
-        impulse[:, *_within(spot, wide)] = 1
+        impulse[:, *within(spot, wide)] = 1
 
         def respond(_: int, frame: Frame) -> Floats:
             own = impulse if frame.taken is None else impulse[:, frame.taken]
@@ -115,15 +114,11 @@ class Inspection:
         return Filter(filter.noise, (run,))
 
     def _widened(self, region: Region) -> Region:
-        margin = _MARGIN[len(region)]
-        return tuple(
-            slice(max(span.start - margin, 0), min(span.stop + margin, length))
-            for span, length in zip(region, self.data.shape[1:], strict=True)
-        )
+        return widened(region, [_MARGIN[len(region)]] * len(region), self.data.shape[1:])
 
     def _crop(self, region: Region) -> Layout:
         whole = self.result.geometry
-        spacing = tuple(whole.spacing[axis] for axis in self._layout.dimensions)
+        spacing = tuple(whole.spacing[axis] for axis in self.result.layout.dimensions)
         x = None if whole.x is None else whole.x[self.order][region]
         return Layout(self.data[:, *region], Geometry("S" + "ZYX"[-len(region) :], spacing, x))
 
@@ -142,11 +137,6 @@ def extremes(values: NDArray[Any], most: int) -> NDArray[np.intp]:
     lowest = np.nan_to_num(stretches, nan=np.inf).argmin(axis=1)
     highest = np.nan_to_num(stretches, nan=-np.inf).argmax(axis=1)
     return np.union1d(starts + lowest, starts + highest)
-
-
-def _within(region: Region, wide: Region) -> Region:
-    pairs = zip(region, wide, strict=True)
-    return tuple(slice(span.start - outer.start, span.stop - outer.start) for span, outer in pairs)
 
 
 def _smoother_row(filter: Filter, frame: Frame, impulse: Floats) -> Floats:

@@ -6,10 +6,11 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from warmer.diffusion import Floats
-from warmer.diffusion.geometry import Frame, Geometry
+from warmer.diffusion.geometry import Frame, Geometry, as_numbers, float_type
+from warmer.errors import WarmerError
 
 
 @dataclass(frozen=True, eq=False)
@@ -19,11 +20,19 @@ class Layout:
     data: NDArray[Any]
     geometry: Geometry
 
+    @classmethod
+    def of(cls, data: ArrayLike, geometry: Geometry) -> "Layout":
+        """Take data that can be filtered, without copying them, and refuse all others."""
+        array = as_numbers(data)
+        _check_range(array)
+        return cls(array, geometry)
+
     @cached_property
     def dimensions(self) -> list[int]:
         """The spatial axes that are filtered along, counted among the spatial axes."""
-        lengths = self.geometry.arrange(self.data).shape[3:]
-        return [axis for axis, length in enumerate(lengths) if length > 1] or [0]
+        axes = self.geometry.axes
+        filtered = self.geometry.filtered_axes(self.data.shape)
+        return [sum(letter in "ZYX" for letter in axes[:axis]) for axis in filtered]
 
     def pieces(self, array: NDArray[Any]) -> NDArray[Any]:
         """A view, shaped ``(C, T, S, *grid)``, of any array like the data."""
@@ -51,6 +60,22 @@ class Layout:
                     frame.put(values, output)
         return target
 
-    def blank(self, real: type[np.floating]) -> Floats:
+    @property
+    def real(self) -> type[np.floating]:
+        """The type of results."""
+        return float_type(self.data)
+
+    def blank(self) -> Floats:
         """An array like the data, of NaN."""
-        return np.full(self.data.shape, np.nan, real)
+        return np.full(self.data.shape, np.nan, self.real)
+
+
+def _check_range(array: NDArray[Any]) -> None:
+    """A float near its type's limit marks a gap. Beside it, all else would round to nothing."""
+    if array.dtype.kind != "f":
+        return
+    extreme = float(max(np.fmax.reduce(array, None), np.fmin.reduce(array, None), key=abs))
+    if 1e30 < abs(extreme) < np.inf and (np.abs(array[array != 0]) < 1e-15 * abs(extreme)).any():
+        raise WarmerError(
+            f"The data hold {extreme:g}, which looks like a mark for no data. Set it to NaN."
+        )

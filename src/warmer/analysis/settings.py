@@ -26,6 +26,7 @@ FLOWS: dict[str, type[Flow]] = {
     "warp": Warp,
     "fluid-warp": FluidWarp,
 }
+METHODS = ("auto", *FLOWS)
 
 
 @dataclass(frozen=True)
@@ -99,6 +100,12 @@ class Settings:
 
     dimensions: int
     channels: tuple[Filter, ...]
+
+    @property
+    def noise(self) -> Noise:
+        """The noise of the one channel, or the strength of each channel's."""
+        first, *others = (channel.noise for channel in self.channels)
+        return Noise.apart([noise.std for noise in (first, *others)]) if others else first
 
     def to_dict(self) -> dict[str, object]:
         """The form that ``json.dump`` takes."""

@@ -10,10 +10,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from warmer.axes import Region
 from warmer.diffusion.aos import Grid
 from warmer.diffusion.geometry import Frame
-
-Region = tuple[slice, ...]
 
 # By the number of dimensions. Covering tiles are as large as stays in cache with their buffers.
 SAMPLE_VOLUME = {1: 2**14, 2: 2**12, 3: 2**14}
@@ -56,6 +55,33 @@ def cover(
         along_axes.append([(slice(a - i, b + j), (2 * i, 2 * j)) for (a, b), (i, j) in pieces])
     for spans in itertools.product(*along_axes):
         yield Tile(*zip(*spans, strict=True))
+
+
+def halving(shape: Sequence[int], margins: Sequence[int], volume: int) -> list[list[int]]:
+    """Cuts that leave pieces of at most ``volume``, halving first where margins cost least."""
+    counts = [1] * len(shape)
+    while math.prod(sides := np.ceil(np.divide(shape, counts))) > volume:
+        counts[int(np.argmax((sides - 1) / np.maximum(margins, 1e-9)))] *= 2
+    # At multiples of 8, the learned method meets the same pixels in the same way in every piece.
+    steps = [8 if margin and side > 32 else 1 for margin, side in zip(margins, sides, strict=True)]
+    return [
+        sorted({length * i // count // step * step for i in range(count)} | {length})
+        for length, count, step in zip(shape, counts, steps, strict=True)
+    ]
+
+
+def widened(region: Region, margins: Sequence[int], shape: Sequence[int]) -> Region:
+    """A region with its margins, as far as an array of ``shape`` reaches."""
+    return tuple(
+        slice(max(span.start - margin, 0), min(span.stop + margin, length))
+        for span, margin, length in zip(region, margins, shape, strict=True)
+    )
+
+
+def within(region: Region, wide: Region) -> Region:
+    """Where a region lies inside a wider one."""
+    pairs = zip(region, wide, strict=True)
+    return tuple(slice(span.start - outer.start, span.stop - outer.start) for span, outer in pairs)
 
 
 def cut(pieces: Sequence[tuple[Frame, Region]]) -> tuple[NDArray[Any], Grid]:

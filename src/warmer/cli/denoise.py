@@ -2,21 +2,16 @@
 
 import json
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
 import warmer
 from warmer import progress
-from warmer.cli.report import printable, save_plot
-from warmer.cli.shell import PATH, force_option, json_option, plot_option, say
-from warmer.cli.tables import read_measurements, table_options
+from warmer.cli.report import printable
+from warmer.cli.shell import PATH, force_option, json_option, plot_option, say, scheduler_option
+from warmer.cli.tables import table_options
 from warmer.errors import WarmerError
-
-if TYPE_CHECKING:
-    from warmer.analysis.denoised import Denoised
-    from warmer.cli.jobs import Job
-    from warmer.media.tables.series import Selection
 
 
 @click.command()
@@ -44,6 +39,7 @@ if TYPE_CHECKING:
 @table_options
 @click.option("--axes", help="What the axes mean, such as TYX, if the file does not say rightly.")
 @click.option("--float", "as_float", is_flag=True, help="Write floats, not the input's bit depth.")
+@scheduler_option
 @plot_option
 @json_option
 @force_option
@@ -55,7 +51,9 @@ def denoise(
     columns: tuple[str, ...],
     x: str | None,
     missing: tuple[str, ...],
+    axes: str | None,
     as_float: bool,
+    scheduler: str | None,
     plot: Path | None,
     as_json: bool,
     force: bool,
@@ -66,7 +64,11 @@ def denoise(
     The noise is measured and the filter tuned for each image or column. An image keeps its bit
     depth, transparency and pixel size, and a table its header, other columns and row order. With
     several inputs, the files of --plot and --std are named after each.
+
+    Zarr stores and TIFF and NPY files may be larger than memory.
     """
+    from warmer import cluster
+    from warmer.cli.denoising import Denoising
     from warmer.cli.jobs import are_several, plan
     from warmer.media.output import check_outputs
     from warmer.media.tables.series import Selection
@@ -83,14 +85,14 @@ def denoise(
     options["settings"] = settings and warmer.Settings.of(settings)
 
     reports = []
-    with progress.task("Denoising", len(jobs)) as advance:
-        for job in jobs:
-            try:
-                reports.append(_run(job, selection, options, as_float=as_float))
-            except WarmerError as error:
-                if not several:
-                    raise
-                say(f"Skipped: {error}")
+    with cluster.joined(scheduler), progress.task("Denoising", len(jobs)) as advance:
+        for outcome in Denoising(selection, axes, as_float, options).run(jobs):
+            if isinstance(outcome, dict):
+                reports.append(outcome)
+            elif several:
+                say(printable(f"Skipped: {outcome}"))
+            else:
+                raise outcome
             advance(1)
     if as_json:
         click.echo(json.dumps(reports if several else reports[0], indent=2))
@@ -98,40 +100,3 @@ def denoise(
         click.echo("\n".join(click.format_filename(report["output"]) for report in reports))
     if len(reports) < len(jobs):
         raise WarmerError(f"{len(jobs) - len(reports)} of {len(jobs)} inputs were skipped.")
-
-
-def _run(
-    job: "Job", selection: "Selection", options: dict[str, Any], *, as_float: bool
-) -> dict[str, Any]:
-    from warmer.media import formats, tables
-
-    suffix = job.source.suffix.lower()
-    asked = selection.columns or selection.x or selection.missing
-    if asked and formats.is_image(job.source):
-        raise WarmerError(f"{job.source} is an image. --column, --x and --missing are for tables.")
-    report: dict[str, Any] = {"input": str(job.source), "output": str(job.target)}
-    if asked or suffix in tables.SUFFIXES:
-        result, report["columns"] = _run_table(job, selection, **options)
-    else:
-        from warmer.analysis.files import denoise_file
-
-        result = denoise_file(job.source, job.target, std=job.std, as_float=as_float, **options)
-        save_plot(result, job.plot)
-    for index, channel in enumerate(result.settings.channels):
-        name = f"{report['columns'][index]}: " if "columns" in report else ""
-        say(printable(f"{click.format_filename(job.source)}: {name}{channel.describe()}"))
-    return report | {"noise": result.noise.std} | result.settings.to_dict()
-
-
-def _run_table(
-    job: "Job", selection: "Selection", *, axes: str | None, **options: Any
-) -> tuple["Denoised", tuple[str, ...]]:
-    if axes:
-        raise WarmerError(f"{job.source} is a table, and --axes is for images. Use --x.")
-    measurements = read_measurements(job.source, selection)
-    result = measurements.denoise(job.target, std=job.std, **options)
-    if job.plot:
-        from warmer.plots import denoised, save
-
-        save(denoised.draw(result, measurements.legend, measurements.series.x), job.plot)
-    return result, measurements.legend.columns

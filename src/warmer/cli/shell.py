@@ -27,7 +27,7 @@ class Commands(click.Group):
 
     def invoke(self, ctx: click.Context) -> object:
         try:
-            with progress.watched_by(_bar if sys.stderr.isatty() else None):
+            with progress.watched_by(_watcher()):
                 return super().invoke(ctx)
         except WarmerError as error:
             raise click.ClickException(str(error)) from error
@@ -42,6 +42,10 @@ class _UsageError(click.UsageError):
 def say(message: str) -> None:
     """Tell the user something that is not the result."""
     click.echo(message, err=True)
+
+
+def _watcher() -> progress.Watcher | None:
+    return _bar if sys.stderr.isatty() else None
 
 
 @contextmanager

@@ -85,6 +85,11 @@ class Geometry:
             check_number("spacing", distance, above=0)
         return cls(axes, tuple(map(float, distances * (len(spatial) // len(distances)))))
 
+    def filtered_axes(self, shape: Sequence[int]) -> list[int]:
+        """The axes of an array that are filtered along: the spatial ones that are longer than 1."""
+        spatial = [axis for axis, letter in enumerate(self.axes) if letter in "ZYX"]
+        return [axis for axis in spatial if shape[axis] > 1] or spatial[:1]
+
     def arrange(self, array: NDArray[Any]) -> NDArray[Any]:
         """A view of ``array`` shaped ``(C, T, S, *grid)``, with 1 for an axis that it lacks."""
         lacking = [letter for letter in "CTS" if letter not in self.axes]

@@ -10,7 +10,6 @@ from matplotlib.figure import Figure, SubFigure
 from numpy.typing import NDArray
 
 from warmer.analysis.denoised import Denoised
-from warmer.analysis.layout import Layout
 from warmer.analysis.legend import Legend
 from warmer.analysis.tuning import Trace
 
@@ -38,10 +37,9 @@ def draw(result: Denoised, legend: Legend | None = None, x: NDArray[Any] | None 
 
     A table's columns are shown under its ``legend``, and at its own ``x``, which may be dates.
     """
-    legend = legend or Legend()
-    layout = Layout(result.data, result.geometry)
-    spacing = [result.geometry.spacing[axis] for axis in layout.dimensions]
-    views, count = list(_views(result, layout)), len(result.settings.channels)
+    result, legend = result.excerpt(), legend or Legend()
+    spacing = [result.geometry.spacing[axis] for axis in result.layout.dimensions]
+    views, count = list(_views(result)), len(result.settings.channels)
     figure = Figure((12, 8 * len(views)), layout="constrained")
     rows = figure.subfigures(len(views), squeeze=False).flat
     for index, (row, view) in enumerate(zip(rows, views, strict=True)):
@@ -58,7 +56,8 @@ def draw(result: Denoised, legend: Legend | None = None, x: NDArray[Any] | None 
     return figure
 
 
-def _views(result: Denoised, layout: Layout) -> Iterator[_View]:
+def _views(result: Denoised) -> Iterator[_View]:
+    layout = result.layout
     quick = len(layout.dimensions) == 1 and result.data.size <= _QUICK
     std = result.std() if quick or result.has_std else None
     for channel, filter in enumerate(result.settings.channels[:_MOST_CHANNELS]):

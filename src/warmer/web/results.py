@@ -16,7 +16,6 @@ from warmer.analysis.changes.result import Changes
 from warmer.analysis.denoised import Denoised
 from warmer.analysis.files import denoise_file
 from warmer.analysis.inspection import Inspection
-from warmer.analysis.layout import Layout
 from warmer.analysis.legend import Legend
 from warmer.analysis.table_files import Measurements
 from warmer.errors import WarmerError
@@ -43,7 +42,7 @@ class Result:
     @cached_property
     def shape(self) -> tuple[int, ...]:
         """Channels, time points, colours, and then the grid."""
-        return Layout(self.denoised.data, self.denoised.geometry).pieces(self.denoised.data).shape
+        return self.denoised.layout.pieces(self.denoised.data).shape
 
     @property
     def is_signal(self) -> bool:

@@ -39,7 +39,7 @@ def written_suffix(source: Path) -> str:
     """The extension of a filtered copy: the source's own, if that suits what the file holds."""
     suffix = split_name(source)[1]
     try:
-        format = _format_of(source)
+        format = format_of(source)
     except (OSError, WarmerError):  # Reading it will say what is wrong.
         return suffix
     fitting = {dicom.FORMAT: (".nii.gz",), heic.FORMAT: (".png",)}.get(format, format.suffixes)
@@ -50,8 +50,8 @@ def written_suffix(source: Path) -> str:
 
 def measure(path: Path) -> Extent:
     """An image's size, from its header where the format has one."""
-    with _reading(path):
-        format = _format_of(path)
+    with reading(path):
+        format = format_of(path)
         if format.measure:
             return format.measure(path)
         image = format.read(path, None)
@@ -64,8 +64,8 @@ def read_image(path: Path, *, preview: int | None = None) -> Image:
     With ``preview``, the first of several pictures will do, and so will a smaller one whose longer
     side has at least that many pixels.
     """
-    with _reading(path):
-        image = _format_of(path).read(path, preview)
+    with reading(path):
+        image = format_of(path).read(path, preview)
     if image.values.size == 0 or image.values.dtype.kind not in "biuf":
         found = f"{image.values.dtype} values" if image.values.size else "no values"
         raise WarmerError(f"Cannot read {path}: it holds {found}, and real numbers are needed.")
@@ -101,14 +101,16 @@ def _prepared(path: Path, image: Image) -> tuple[Format, Image]:
 
 
 @contextmanager
-def _reading(path: Path) -> Iterator[None]:
+def reading(path: Path) -> Iterator[None]:
+    """Turn whatever goes wrong inside into a message about the file."""
     try:
         yield
     except Exception as error:  # Decoders meet damaged files with every kind of exception.
         raise unreadable(path, error) from error
 
 
-def _format_of(path: Path) -> Format:
+def format_of(path: Path) -> Format:
+    """The format that a file's content is in."""
     start = b"" if path.is_dir() else first_bytes(path, 1024)
     for format in _FORMATS:
         if format.recognises(path, start):

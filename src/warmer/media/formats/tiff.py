@@ -86,14 +86,28 @@ def described(file: "tifffile.TiffFile", samples: NDArray[Any], axes: str) -> Im
     )
 
 
-def _whole(file: "tifffile.TiffFile") -> tuple[NDArray[Any], str]:
-    """The file's one picture or stack."""
+def holds_plain_samples(file: "tifffile.TiffFile") -> bool:
+    """Whether :func:`described` leaves the samples as they are, and so may be given a part."""
+    page = file.series[0].keyframe
+    kind = getattr(page.photometric, "name", "")
+    looked_up = kind == "PALETTE" and not (file.is_imagej or file.is_ome)
+    converted = kind in _PILLOW_MODES and (kind != "YCBCR" or page.compression in _COLOUR_BLIND)
+    return not (looked_up or converted or page.tags.valueof("Orientation", 1) in range(2, 9))
+
+
+def stack_of(file: "tifffile.TiffFile") -> "list[tifffile.TiffPageSeries]":
+    """The series that make up the file's one picture or stack."""
     first, *others = file.series
     others = [series for series in others if not series.keyframe.is_reduced]
     if others and (
         file.is_ome or {(s.shape, s.dtype) for s in others} != {(first.shape, first.dtype)}
     ):
         raise WarmerError(f"it holds {len(others) + 1} separate images. Save each to its own file")
+    return [first, *others]
+
+
+def _whole(file: "tifffile.TiffFile") -> tuple[NDArray[Any], str]:
+    first, *others = stack_of(file)
     _check_size(first.keyframe, first.size * (len(others) + 1))
     for series in first, *others:
         tiff_checks.check_samples(series)

@@ -10,7 +10,7 @@ from fastapi import APIRouter, Depends, Query, Response
 from numpy.typing import NDArray
 
 from warmer.analysis.inspection import Inspection, extremes
-from warmer.analysis.tiles import Region
+from warmer.axes import Region
 from warmer.errors import WarmerError
 from warmer.web import pictures
 from warmer.web.api import TheJobs
