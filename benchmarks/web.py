@@ -17,7 +17,7 @@ from common import print_table
 from PIL import Image
 
 import warmer
-from warmer.demo.defects import KINDS, defect
+from warmer.demo.defects import KINDS, flawed
 
 PAGE, ROUNDS = 20, 8
 ORIGINALS = 3000
@@ -39,7 +39,7 @@ CLICK_TO_PAINT = """async () => {
 def generate(folder, count):
     """Generated defects of 96 × 96 pixels: crops of fewer originals, turned and lit anew."""
     random, kinds = np.random.default_rng(0), list(KINDS)
-    originals = [defect(kinds[n % len(kinds)], random) for n in range(min(count, ORIGINALS))]
+    originals = [flawed(kinds[n % len(kinds)], random)[0] for n in range(min(count, ORIGINALS))]
     for kind in kinds:
         (folder / kind).mkdir(parents=True, exist_ok=True)
     for n in range(count):
@@ -117,7 +117,7 @@ def report_rounds(collection, ask):
 def report_denoising(collection, ask, folder):
     """Rounds for as long as a large image is being denoised."""
     noisy = np.random.default_rng(0).normal(
-        np.tile(defect("crack", np.random.default_rng(0)), (32, 32)), 15
+        np.tile(flawed("crack", np.random.default_rng(0))[0], (32, 32)), 15
     )
     Image.fromarray(noisy.clip(0, 255).astype(np.uint8)).save(file := folder / "large.bmp")
     job = ask("POST", "/api/jobs/upload?name=large.bmp", file.read_bytes())

@@ -42,7 +42,11 @@ def test_tables_as_people_write_them_give_the_same_keywords(index, table):
 
 @pytest.mark.parametrize(
     ("table", "message"),
-    [("file,keywords\nx.png,hat\n", "names no item"), ("file,a,b\n0.png,c,d\n", "several columns")],
+    [
+        ("file,keywords\nx.png,hat\n", "names no item"),
+        ("file,a,b\n0.png,c,d\n", "several columns"),
+        ("file\n0.png\n1.png\n", "no keywords"),
+    ],
 )
 def test_a_bad_table_is_refused_before_any_work(index, table, message):
     Path("keywords.csv").write_text(table)

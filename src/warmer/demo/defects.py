@@ -13,12 +13,13 @@ SIDE = 128
 Field = NDArray[np.float64]
 
 
-def defect(kind: str, random: Generator) -> NDArray[np.uint8]:
-    """One flaw on brushed metal, whose grain, brightness and lighting vary as much as flaws do."""
+def flawed(kind: str, random: Generator) -> tuple[NDArray[np.uint8], NDArray[np.bool_]]:
+    """One flaw on brushed metal, and its mask. Grain and lighting vary as much as flaws do."""
     grain = _rough(random, (0.6, random.uniform(1.5, 6))[:: random.choice([1, -1])])
     surface = random.uniform(105, 160) + random.uniform(2, 5) * grain + 4 * _rough(random, 30)
-    flawed: Field = surface + random.uniform(45, 80) * KINDS[kind](random)
-    return random.normal(flawed, 2).clip(0, 255).astype(np.uint8)
+    depth, flaw = random.uniform(45, 80), KINDS[kind](random)
+    pixels = random.normal(surface + depth * flaw, 2).clip(0, 255).astype(np.uint8)
+    return pixels, np.abs(flaw) > 0.2
 
 
 def _rough(random: Generator, width: float | tuple[float, ...]) -> Field:

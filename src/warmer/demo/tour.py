@@ -7,24 +7,22 @@ from pathlib import Path
 import numpy as np
 import skimage.data
 from matplotlib.figure import Figure, SubFigure
-from numpy.typing import NDArray
 from skimage.metrics import peak_signal_noise_ratio
 
-from warmer import plots, progress
+from warmer import plots
 from warmer.analysis.denoise import denoise
 from warmer.collection.collection import Collection
 from warmer.collection.indexing import index
-from warmer.demo.defects import KINDS, defect
+from warmer.demo.archive import write_archive
+from warmer.demo.samples import COUNTS, RARE, write_defects, write_measurements
 from warmer.errors import WarmerError
-from warmer.media.formats import write_image
-from warmer.media.image import Image
 from warmer.media.output import whole_file
-from warmer.media.pictures import read_picture
 from warmer.search.search import Search
 
-_NOTICE = "Made by `warmer demo`, which may write here again. All defects are generated.\n"
-_WANTED = "crack"
-_COUNTS = dict.fromkeys(KINDS, 65) | {_WANTED: 35}
+_NOTICE = (
+    "Made by `warmer demo`, which may write here again. "
+    "All data are generated,\nbut for the CC0 photograph `camera` of scikit-image.\n"
+)
 _ROUNDS, _PAGE = 3, 10
 _RIGHT, _WRONG = "#0072B2", "#D55E00"
 
@@ -43,10 +41,14 @@ def run(folder: Path, say: Callable[[str], None]) -> Tour:
     figure = Figure((12, 9.6), layout="constrained")
     top, bottom = figure.subfigures(2, squeeze=False, height_ratios=[4.6, 5])[:, 0]
     say(_denoise(top))
-    collection = index(_generate(folder / "defects"), into=folder / "defects.warmer")
+    write_defects(folder)
+    collection = index(folder / "defects", into=folder / "defects.warmer")
     say(f"Indexed {len(collection)} generated surface defects.")
     say(_search(bottom, collection))
     plots.save(figure, folder / "demo.png")
+    write_measurements(folder)
+    write_archive(folder / "archive", folder / "defects")
+    say(f"Wrote sample files of every kind to {folder}. The manual's examples run there.")
     return Tour(folder / "demo.png", folder / "defects.warmer")
 
 
@@ -77,43 +79,28 @@ def _denoise(row: SubFigure) -> str:
     return f"Denoised a photograph from {before:.1f} to {after:.1f} dB, finding {result.noise}."
 
 
-def _generate(folder: Path) -> Path:
-    with progress.task("Generating defects", sum(_COUNTS.values())) as advance:
-        for seed, (kind, count) in enumerate(_COUNTS.items()):
-            for number in range(1, count + 1):
-                if not (path := folder / kind / f"{kind}-{number:02}.png").exists():
-                    pixels = defect(kind, np.random.default_rng([seed, number]))
-                    write_image(path, Image(pixels, "YX"))
-                advance(1)
-    return folder
-
-
 def _search(row: SubFigure, collection: Collection) -> str:
     """Look for the rare kind from one example, marking each hit by the folder that it is in."""
-
-    def pixels(id: str) -> NDArray[np.uint8]:
-        return read_picture(collection.file(id))
-
-    start = f"{_WANTED}/{_WANTED}-01.png"
+    start = f"{RARE}/{RARE}-01.png"
     search, found = Search(collection, like=[start]), 0
     panels = row.subplots(_ROUNDS, _PAGE + 1)
     for panel in panels[1:, 0]:
         panel.set_axis_off()
-    panels[0, 0].imshow(pixels(start), "gray", vmin=0, vmax=255)
+    panels[0, 0].imshow(collection.picture(start), "gray", vmin=0, vmax=255)
     panels[0, 0].set(xlabel="example", xticks=[], yticks=[])
     for number, line in enumerate(panels[:, 1:], 1):
         hits = [hit.id for hit in search.next(_PAGE)]
-        right = [id for id in hits if id.startswith(_WANTED)]
+        right = [id for id in hits if id.startswith(RARE)]
         search.mark(relevant=right, irrelevant=[id for id in hits if id not in right])
         found += len(right)
         line[0].set_ylabel(f"round {number}")
         for panel, id in zip(line, hits, strict=True):
-            panel.imshow(pixels(id), "gray", vmin=0, vmax=255)
+            panel.imshow(collection.picture(id), "gray", vmin=0, vmax=255)
             panel.set(xlabel="yes" if id in right else "no", xticks=[], yticks=[])
             panel.spines[:].set(color=_RIGHT if id in right else _WRONG, linewidth=3)
     summary = (
         f"From one example, {_ROUNDS} rounds of simulated feedback found {found} of the other "
-        f"{_COUNTS[_WANTED] - 1} {_WANTED}s among {len(collection)} generated defects."
+        f"{COUNTS[RARE] - 1} {RARE}s among {len(collection)} generated defects."
     )
     row.suptitle(summary)
     return summary
