@@ -68,7 +68,8 @@ def members(owner):
     for node, following in zip(body, [*body[1:], None], strict=True):
         if isinstance(node, ast.AnnAssign) and not node.target.id.startswith("_"):
             described = isinstance(following, ast.Expr) and f": {line(following.value.value)}"
-            yield f"- `{node.target.id}`{described or ''}"
+            if described or "Attributes:" not in owner.__doc__:
+                yield f"- `{node.target.id}`{described or ''}"
     for name, member in vars(owner).items():
         if name.startswith("_"):
             continue
@@ -85,6 +86,7 @@ def prose(docstring):
 
 
 def paragraph(text):
+    text = textwrap.dedent(text[9:]) if text.startswith("Example:\n") else text
     if text.startswith(">>>"):
         return f"```pycon\n{text}\n```"
     text = re.sub(r":\w+:`|``", "`", text)
