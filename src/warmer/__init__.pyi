@@ -2,6 +2,8 @@ from .analysis.changes.find import changepoints as changepoints
 from .analysis.changes.result import Changes as Changes
 from .analysis.denoise import denoise as denoise
 from .analysis.denoised import Denoised as Denoised
+from .analysis.segments.find import segment as segment
+from .analysis.segments.result import Segments as Segments
 from .analysis.settings import Settings as Settings
 from .collection.collection import Collection as Collection
 from .collection.indexing import index as index

@@ -12,6 +12,7 @@ from warmer.cli.evaluate import evaluate
 from warmer.cli.index import index
 from warmer.cli.info import info
 from warmer.cli.search import duplicates, search
+from warmer.cli.segment import segment
 from warmer.cli.serve import serve
 from warmer.cli.shell import Commands
 from warmer.cli.teaching import history, keywords
@@ -26,6 +27,7 @@ def main() -> None:
 main.add_command(demo)
 main.add_command(denoise)
 main.add_command(changes)
+main.add_command(segment)
 main.add_command(index)
 main.add_command(info)
 main.add_command(search)

@@ -20,6 +20,7 @@ _DRAWERS: dict[str, str] = {
     "Regression": "regression",
     "Evaluation": "evaluation",
     "Search": "search",
+    "Segments": "segments",
     "TreeSOM": "som",
 }
 

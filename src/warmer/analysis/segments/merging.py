@@ -30,14 +30,15 @@ def basins(values: Values, known: NDArray[np.bool_]) -> Labels:
     return labels.reshape(known.shape)
 
 
-def merge(labels: Labels, values: Values, *, limit: float = np.inf, fewest: int = 1) -> Labels:
+def merge(labels: Labels, values: Values, *, limit: float, fewest: int, speck: float) -> Labels:
     """Join segments until ``fewest`` are left, or every join would cost more than ``limit``.
 
-    Returns the new label of each old one.
+    A segment of ``speck`` samples joins at half the cost, and a smaller one at less. Returns the
+    new label of each old one.
     """
     flat, samples = labels.ravel(), values.reshape(len(values), -1)
     sums = _sums(flat, samples, int(flat.max()) + 1)
-    return _merge(sums, *_borders(flat, samples, np.array(labels.shape)), limit, fewest)
+    return _merge(sums, *_borders(flat, samples, np.array(labels.shape)), limit, fewest, speck)
 
 
 @kernel
@@ -145,16 +146,23 @@ def _combine(ends: Labels, borders: Values, labels: Labels, count: int) -> tuple
 
 
 @kernel
-def _cost(sums: NDArray[np.float64], a: int, b: int, length: float, steps: float) -> float:
+def _cost(
+    sums: NDArray[np.float64], a: int, b: int, length: float, steps: float, speck: float
+) -> float:
     m, n, gap = sums[a, 0], sums[b, 0], 0.0
     for channel in range(1, sums.shape[1]):
         gap += (sums[a, channel] * n - sums[b, channel] * m) ** 2
-    return np.sqrt(gap) / (m + n) * steps / length**2
+    return np.sqrt(gap) / (m + n) * steps / length**2 / (1 + speck / min(m, n))
 
 
 @kernel
 def _merge(
-    sums: NDArray[np.float64], ends: Labels, borders: Values, limit: float, fewest: int
+    sums: NDArray[np.float64],
+    ends: Labels,
+    borders: Values,
+    limit: float,
+    fewest: int,
+    speck: float,
 ) -> Labels:
     count = len(sums)
     labels = np.arange(count, dtype=np.int32)
@@ -163,7 +171,7 @@ def _merge(
         ends, borders = _combine(ends, borders, labels, count)
         costs, cheapest = np.full(count, np.inf), np.zeros(count, np.int32)
         for e in range(len(ends)):
-            cost = _cost(sums, ends[e, 0], ends[e, 1], borders[e, 0], borders[e, 1])
+            cost = _cost(sums, ends[e, 0], ends[e, 1], borders[e, 0], borders[e, 1], speck)
             for side in range(2):
                 if cost < costs[ends[e, side]]:
                     costs[ends[e, side]], cheapest[ends[e, side]] = cost, e
@@ -177,7 +185,7 @@ def _merge(
                 a, b = _root(labels, ends[e, 0]), _root(labels, ends[e, 1])
                 # Either may have grown in this round. Asking again keeps a speck on an edge from
                 # joining both sides.
-                if a != b and _cost(sums, a, b, borders[e, 0], borders[e, 1]) <= bar:
+                if a != b and _cost(sums, a, b, borders[e, 0], borders[e, 1], speck) <= bar:
                     labels[max(a, b)] = min(a, b)
                     for channel in range(sums.shape[1]):
                         sums[min(a, b), channel] += sums[max(a, b), channel]

@@ -13,16 +13,18 @@ from warmer.diffusion.aos import Diffusion, Grid, last
 # Brightness, red against green, and yellow against blue. Shading changes brightness more than
 # colour, so colour says more about where things end, and counts double.
 OPPONENTS = np.array([[0.3, 0.59, 0.11], [1.0, -1.0, 0.0], [0.4, 0.4, -0.8]], np.float32)
-_PRESMOOTH, _STEPS, _CONTRAST = 0.7, 2, 1.0
+_PRESMOOTH, _STEPS = 0.7, 2
+_CONTRAST = 2  # Slopes of so many times the typical one are edges.
 
 
 @dataclass(frozen=True)
 class Scale:
-    """How far a level has diffused, and when its segments stop joining."""
+    """How long a level has diffused, and what :func:`merge` is told there."""
 
     time: float
     limit: float = math.inf
     fewest: int = 1
+    speck: float = 0.0
 
 
 def opponents(rgb: NDArray[np.number]) -> Values:
@@ -45,7 +47,7 @@ def nested(values: Values, grid: Grid, scales: Sequence[Scale]) -> Iterator[Labe
         fields = last(diffusion.run(fields, grid, [(scale.time - time) / _STEPS] * _STEPS), fields)
         time, smooth = scale.time, fields.reshape(-1, *volume)
         labels = basins(smooth, known) if labels is None else labels
-        joined = merge(labels, smooth, limit=scale.limit, fewest=scale.fewest)
+        joined = merge(labels, smooth, limit=scale.limit, fewest=scale.fewest, speck=scale.speck)
         labels = np.append(joined, np.int32(-1))[labels]
         yield labels.reshape(shape)
 
