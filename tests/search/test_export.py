@@ -133,7 +133,8 @@ def test_info_shows_items_features_maps_skipped_files_and_disk_use(search, cli):
     Path("in/bad.png").touch()
     cli("index", "in")
     lines = [" ".join(line.split()) for line in cli("info", "in.warmer").stdout.splitlines()]
-    assert {"Items 8", "Searches clouds", "Skipped bad.png: the file is empty."} <= set(lines)
+    skipped = "Skipped bad.png: the file is empty. Copy it again from its source."
+    assert {"Items 8", "Searches clouds", skipped} <= set(lines)
     assert any(line.startswith("lbp 177 2 ") for line in lines)
     summary = json.loads(cli("info", "in.warmer", "--json").stdout)
     on_disk = sum(path.stat().st_size for path in Path("in.warmer").rglob("*.*"))

@@ -66,10 +66,10 @@ def test_a_column_can_be_named(read):
 @pytest.mark.parametrize(
     ("content", "message"),
     [
-        ("", "names no item"),
+        ("\n", "names no item"),
         ("a/1.png\nb/1.png\n", "only the column of items"),
         (CLEAN + "a/1.png,spot\n", "both 'dent' and 'spot'"),
-        (b"PK\x03\x04" + np.random.default_rng(0).bytes(999), "as CSV"),
+        (b"PK\x03\x04" + np.random.default_rng(0).bytes(999), "damaged"),
     ],
 )
 def test_faults_are_named(read, content, message):

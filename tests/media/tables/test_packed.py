@@ -21,7 +21,7 @@ def every_table_is_long(monkeypatch):
 
 
 def pack(cells):
-    found, counts = packed.split("".join(f"{cell};\n" for cell in cells), ";")
+    found, counts = packed.split("".join(f"{cell};\n" for cell in cells).encode(), ";")
     return found.columns(counts)[0]
 
 

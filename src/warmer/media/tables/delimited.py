@@ -15,9 +15,9 @@ from warmer import limits
 from warmer.media.tables import packed
 from warmer.media.tables.numbers import PLAIN_NUMBER
 from warmer.media.tables.sheet import Cells, Format, Sheet, check_span, transposed
-from warmer.media.tables.text import Encoding, read_text
+from warmer.media.tables.text import Encoding, Text
 
-_HEAD = re.compile(r"(?:.*\n){1,500}")  # Lines that are enough to tell the delimiter.
+_SAMPLE = 500  # Lines that are enough to tell the delimiter.
 _QUOTED = re.compile(r'"[^"]*"')
 _STARTS_WITH_NUMBER = re.compile(r"\s*[-+−(]?[.,]?\d")
 _ONE_VALUE = re.compile(r"\s*[-+−]?[\d.\u00a0\u202f]+(,\d+)?([eE][-+]?\d+)?\s*")
@@ -26,13 +26,12 @@ _WORD = re.compile(r'"[^"]*"|[^ \t]+(?: [(\[][^\d)\]][^)\]]*[)\]]| \d\d?:\d\d[^ 
 
 
 def _read(path: Path) -> Sheet:
-    text, encoding = read_text(path)
-    if len(text) > limits.ROWS:
-        limits.check(text.count("\n"), limits.ROWS, "rows", "Split it")
-    head = next(_HEAD.finditer(text))[0]
-    delimiter = _delimiter(head.split("\n")[:-1])
-    columns = _packed_columns(text, head, delimiter) or transposed(_rows(text, delimiter))
-    rewrite = partial(_rewrite, columns, text, delimiter, encoding)
+    text = Text.read(path)
+    if len(text.data) > limits.ROWS:
+        limits.check(text.data.count(b"\n"), limits.ROWS, "rows", "Split it")
+    delimiter = _delimiter(text.string(text.end_of_lines(_SAMPLE)).split("\n")[:-1])
+    columns = _packed_columns(text, delimiter) or transposed(_rows(text.string(), delimiter))
+    rewrite = partial(_rewrite, columns, text, delimiter)
     return Sheet(columns, rewrite, decimal={",": ".", ";": ","}.get(delimiter))
 
 
@@ -45,14 +44,16 @@ def _rows(text: str, delimiter: str) -> list[Cells]:
     return [line.split(delimiter) for line in text[:-1].split("\n")]
 
 
-def _packed_columns(text: str, head: str, delimiter: str) -> Sequence[Cells] | None:
+def _packed_columns(text: Text, delimiter: str) -> Sequence[Cells] | None:
     """What :func:`_rows` would find, for long text that is plain enough."""
-    if delimiter == " ":
-        body = text[len(head) :]
-        if any(mark in body for mark in '"#%([:'):
+    data = text.data
+    if delimiter == " ":  # Only the first lines may have words that hold spaces.
+        stop = text.end_of_lines(_SAMPLE)
+        if any(data.find(mark, stop) >= 0 for mark in b'"#%([:'):
             return None
-        text = "".join(" ".join(f'"{w}"' for w in row) + "\n" for row in _rows(head, " ")) + body
-    if (found := packed.split(text, delimiter)) is None:
+        head = (" ".join(f'"{word}"' for word in row) for row in _rows(text.string(stop), " "))
+        data = "\n".join([*head, ""]).encode() + memoryview(data)[stop:]
+    if (found := packed.split(data, delimiter)) is None:
         return None
     cells, counts = found
     check_span(len(counts), int(counts.max()), filled=len(cells))
@@ -95,9 +96,8 @@ def _words(line: str) -> list[str]:
 
 def _rewrite(
     columns: Sequence[Cells],
-    text: str,
+    text: Text,
     delimiter: str,
-    encoding: Encoding,
     path: Path,
     changed: Mapping[int, Cells],
 ) -> None:
@@ -105,14 +105,14 @@ def _rewrite(
     lines = _lines([changed.get(index, cells) for index, cells in enumerate(columns)], delimiter)
     if delimiter == " ":
         lines = list(map(str.rstrip, lines))
-    originals = text[:-1].split("\n")
+    originals = text.string()[:-1].split("\n")
     if len(originals) == len(lines):  # Otherwise some cell holds a line end.
         same = np.ones(len(lines), bool)
         for index, cells in changed.items():
             same &= np.fromiter(map(eq, cells, columns[index]), bool, len(lines))
         for row in np.flatnonzero(same).tolist():
             lines[row] = originals[row]
-    encoding.write(path, lines)
+    text.encoding.write(path, lines)
 
 
 def _lines(columns: Sequence[Cells], delimiter: str) -> list[str]:

@@ -13,7 +13,7 @@ import numpy as np
 from warmer.errors import WarmerError
 from warmer.media.tables import packed
 from warmer.media.tables.sheet import Cells, Format, Sheet, check_span
-from warmer.media.tables.text import Encoding, read_text
+from warmer.media.tables.text import Encoding, Text
 
 _DATA = re.compile(r"^[^\S\n]*~A.*\n", re.IGNORECASE | re.MULTILINE)
 _START = re.compile(rb"(?:\xef\xbb\xbf)?(?:\s|#.*\n)*+~V", re.IGNORECASE)
@@ -33,7 +33,8 @@ def is_log(start: bytes) -> bool:
 def _read(path: Path) -> Sheet:
     import lasio
 
-    text, encoding = read_text(path)
+    file = Text.read(path)
+    text = file.string()
     if (section := _DATA.search(text)) is None:
         raise WarmerError("it has no ~A section of data. Save the log as LAS 2.0")
     header, text = text[: section.end() - 1].split("\n"), text[section.end() : -1]
@@ -51,7 +52,7 @@ def _read(path: Path) -> Sheet:
 
     text = _RUN_ON.sub(" -", text)
     bare = _REMARK.sub("", text) if any(mark in text for mark in "#`\x1a") else text
-    found = None if '"' in bare else packed.split(bare, " ")
+    found = None if '"' in bare else packed.split(f"{bare}\n".encode(), " ")
     cells, counts = found or (bare.split(), np.array([len(n.split()) for n in bare.split("\n")]))
     uneven = np.flatnonzero((counts != 0) & (counts != len(headings)))
     if uneven.size and not wrapped:
@@ -63,7 +64,7 @@ def _read(path: Path) -> Sheet:
     if len(cells) % len(headings):
         raise EOFError(f"its {len(cells)} values do not fill rows of {len(headings)} curves")
     columns = [cells[index :: len(headings)] for index in range(len(headings))]
-    rewrite = partial(_rewrite, header, text, len(headings), encoding)
+    rewrite = partial(_rewrite, header, text, len(headings), file.encoding)
     return Sheet(columns, rewrite, ".", float(null) if isinstance(null, Real) else None, headings)
 
 

@@ -56,8 +56,10 @@ class Packed(Sequence[str]):
         values = np.empty(len(self))
 
         def parse(start: int, stop: int) -> None:
-            part = self[start:stop]
-            parse_numbers(self.data, part.starts, part.ends, ord(decimal), values[start:stop])
+            for first in range(start, stop, _BATCH):
+                rows = slice(first, min(first + _BATCH, stop))
+                places = self.starts[rows].copy(), self.ends[rows].copy()  # One layout to compile.
+                parse_numbers(self.data, *places, ord(decimal), values[rows])
 
         parallel.split(parse, len(self), grain=2**16)
         return values
@@ -82,16 +84,17 @@ class Packed(Sequence[str]):
         return columns
 
 
-def split(text: str, delimiter: str) -> tuple[Packed, NDArray[np.signedinteger]] | None:
+def split(text: bytes, delimiter: str) -> tuple[Packed, NDArray[np.signedinteger]] | None:
     """All cells, and each line's number of them. ``None`` if the text is short or needs care.
 
-    A space as ``delimiter`` stands for any run of spaces and tabs.
+    The text is UTF-8 and ends with a line end. A space as ``delimiter`` stands for any run of
+    spaces and tabs.
     """
     if len(text) < SHORTEST or not delimiter.isascii():
         return None
     from warmer.media.tables.scanning import find_cells
 
-    data = np.frombuffer((text if text.endswith("\n") else text + "\n").encode(), np.uint8)
+    data = np.frombuffer(text, np.uint8)
     lines = _count(data, "\n")
     marks = _count(data, " \t" if delimiter == " " else delimiter)
     offset = np.int32 if len(data) < 2**31 else np.int64

@@ -10,7 +10,7 @@ from warmer.jit import kernel
 Bytes = NDArray[np.uint8]
 Offsets = NDArray[np.signedinteger]
 
-_TAB, _NEWLINE, _SPACE, _QUOTE, _PLUS, _MINUS, _ZERO, _E = b'\t\n "+-0e'
+_TAB, _NEWLINE, _RETURN, _SPACE, _QUOTE, _PLUS, _MINUS, _ZERO, _E = b'\t\n\r "+-0e'
 _REACH = 280  # Powers of ten that keep every result a normal float.
 _EXACT_POWERS = np.array([float(10**power) for power in range(23)])
 
@@ -31,7 +31,8 @@ def find_cells(data: Bytes, delimiter: int, starts: Offsets, ends: Offsets, coun
     """Fill in each cell's place and each line's number of cells, and return the number of all.
 
     ``data`` ends with a line end. A space as ``delimiter`` stands for any run of spaces and tabs.
-    The result is −1 if quotes do anything but enclose a whole cell within one line.
+    The result is −1 for a lone carriage return, and for quotes that do anything but enclose a whole
+    cell within one line.
     """
     cell = first = line = start = quotes = 0
     spaced = delimiter == _SPACE
@@ -41,11 +42,14 @@ def find_cells(data: Bytes, delimiter: int, starts: Offsets, ends: Offsets, coun
             continue
         if byte == _QUOTE:
             quotes += 1
+        elif byte == _RETURN and data[at + 1] != _NEWLINE:
+            return -1
         elif byte == _NEWLINE or ((byte == delimiter) | (byte == other) and quotes != 1):
-            if quotes and (quotes != 2 or data[start] != _QUOTE or data[at - 1] != _QUOTE):
+            end = at - (at > start and data[at - 1] == _RETURN)
+            if quotes and (quotes != 2 or data[start] != _QUOTE or data[end - 1] != _QUOTE):
                 return -1
-            if at > start or not spaced:
-                starts[cell], ends[cell] = start + quotes // 2, at - quotes // 2
+            if end > start or not spaced:
+                starts[cell], ends[cell] = start + quotes // 2, end - quotes // 2
                 cell += 1
             start, quotes = at + 1, 0
             if byte == _NEWLINE:

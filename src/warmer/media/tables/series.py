@@ -78,9 +78,10 @@ def select(table: Table, selection: Selection) -> Series:
     if (footer := table.layout.footer) is not None:
         start = next(filter(None, table.sheet.row(footer)))
         notes.append(f"From row {footer + 1} ({start[:30]!r}) on, the rows are not data.")
-    values = np.stack([table.numbers(column, blanks) for column in columns]).T
-    values[np.isin(values, nulls)] = np.nan
+    values = np.empty((len(table.layout.rows), len(columns)), order="F")
     for column, own in zip(columns, values.T, strict=True):
+        own[:] = table.numbers(column, blanks)
+        own[np.isin(own, nulls)] = np.nan
         if named and np.isnan(own).all():
             raise WarmerError(f"{table.path} has no values in {table.name(column)}.")
         is_log = table.sheet.headings is not None

@@ -62,15 +62,20 @@ class Table:
 
     def kind(self, column: int) -> str:
         """What a column mostly holds: ``numbers``, ``dates``, ``times`` of day, or ``text``."""
-        if column not in self.layout.valued:
-            return "text"
-        sample = self._sample(column)
+        return self._kinds.get(column, "text")
+
+    @cached_property
+    def _kinds(self) -> dict[int, str]:
         tests: dict[str, Callable[[str], object]] = {
             "numbers": numbers.is_number,
             "dates": dates.is_date,
             "times": dates.CLOCK.match,
         }
-        return max(tests, key=lambda kind: sum(bool(tests[kind](cell)) for cell in sample))
+
+        def kind(sample: list[str]) -> str:
+            return max(tests, key=lambda kind: sum(bool(tests[kind](cell)) for cell in sample))
+
+        return {column: kind(self._sample(column)) for column in self.layout.valued}
 
     @cached_property
     def decimal(self) -> str | None:
