@@ -1,7 +1,9 @@
 """The real models, on a few of scikit-image's sample pictures."""
 
+import json
 import os
 import sys
+from concurrent.futures import ThreadPoolExecutor
 from importlib.util import find_spec
 
 import pytest
@@ -10,7 +12,7 @@ from skimage import data as samples
 
 import warmer
 from warmer.features import networks
-from warmer.features.registry import MODELS, feature
+from warmer.features.registry import feature
 
 deep = pytest.mark.skipif(
     not (os.environ.get("CI") or all(map(find_spec, ["torch", "transformers"]))),
@@ -69,10 +71,37 @@ def test_a_model_is_loaded_from_a_folder_and_remembered(photos, cli):
     assert collection.is_current()
 
 
+@deep
+def test_threads_share_one_network(tmp_path):
+    from transformers import Dinov2Config, Dinov2Model
+
+    config = Dinov2Config(hidden_size=12, num_hidden_layers=1, num_attention_heads=2)
+    Dinov2Model(config).save_pretrained(tmp_path)
+    with ThreadPoolExecutor(4) as threads:
+        loaded = list(threads.map(networks.load, [str(tmp_path)] * 4, ["Dinov2Model"] * 4))
+    assert len(set(map(id, loaded))) == 1
+
+
+@deep
+@pytest.mark.parametrize(
+    ("config", "message"),
+    [
+        ({"model_type": "whisper"}, "does not hold a tokenizer"),
+        ({"model_type": "own", "auto_map": {"AutoTokenizer": ["own.Words", None]}}, "custom code"),
+    ],
+)
+def test_a_tokenizer_without_words_or_with_code_is_refused(tmp_path, capsys, config, message):
+    for name in "config.json", "tokenizer_config.json":
+        (tmp_path / name).write_text(json.dumps(config))
+    with pytest.raises(warmer.WarmerError, match=message):
+        networks.load(str(tmp_path), "AutoTokenizer")
+    assert not capsys.readouterr().out
+
+
 def test_a_missing_extra_or_feature_is_named(photos, tmp_path, monkeypatch):
     monkeypatch.setitem(sys.modules, "torch", None)
     with pytest.raises(warmer.WarmerError, match=r"\[deep\]"):
-        networks.load.__wrapped__(MODELS["dinov2"], "Dinov2Model")
+        networks.load("unloaded", "Dinov2Model")
     collection = warmer.index(photos, into=tmp_path, features=["lbp"])
     with pytest.raises(warmer.WarmerError, match=r"--features \+siglip"):
         warmer.Search(collection, text="a cat")
