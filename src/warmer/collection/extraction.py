@@ -50,6 +50,10 @@ class Extraction:
     def compute(self, found: list[Found]) -> dict[str, str]:
         """Journal what is missing. Returns the reason for each unreadable file."""
         jobs = list(self._missing(found))
+        if self._plan.setting.speech and any(item.kind == "video" for item, _ in jobs):
+            from warmer.features import speech
+
+            speech.load(self._plan.setting.speech)  # A missing model is no reason to skip a file.
         skipped: dict[str, str] = {}
         images = [job for job in jobs if job[0].kind == "image"]
         batches = [[job] for job in jobs if job[0].kind != "image"]  # Any of them may take long.

@@ -1,5 +1,7 @@
 """Any image as a person would see it: one upright 8-bit picture, for features and thumbnails."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -40,11 +42,18 @@ def picture_size(source: Path) -> tuple[int, int]:
 
 def decode_picture(data: bytes, *, longest: int | None = None) -> NDArray[np.uint8]:
     """What :func:`read_picture` gives for a file, from the bytes of one."""
+    with as_file(data) as file:
+        return read_picture(file, longest=longest)
+
+
+@contextmanager
+def as_file(data: bytes) -> Iterator[Path]:
+    """The bytes of a picture in a passing file, which errors call "the picture"."""
     with TemporaryDirectory(prefix="warmer-") as folder:  # Private, as mail is.
         file = Path(folder, "picture")
         file.write_bytes(data)
         try:
-            return read_picture(file, longest=longest)
+            yield file
         except WarmerError as error:
             raise WarmerError(str(error).replace(str(file), "the picture")) from error
 

@@ -1,0 +1,1 @@
+"""Reads saved web pages, messages and mailboxes. Nothing here follows an address."""
