@@ -26,10 +26,11 @@ def tiff(**options):
     return partial(tifffile.imwrite, photometric="minisblack", **options)
 
 
-def dicom(path, values):
+def dicom(path, values, syntax=pydicom.uid.ExplicitVRLittleEndian):
     file = pydicom.Dataset()
     file.set_pixel_data(values, "MONOCHROME2", 8 * values.itemsize)
     file.SOPClassUID = pydicom.uid.SecondaryCaptureImageStorage
+    file.file_meta.TransferSyntaxUID = syntax
     file.save_as(path, enforce_file_format=True)
 
 
@@ -54,6 +55,7 @@ KINDS = {
     "a.nii": (ours, "i2", 3),
     "a.nii.gz": (ours, "f4", 3),
     "a.dcm": (dicom, "u2", 3),
+    "deflated.dcm": (partial(dicom, syntax=pydicom.uid.DeflatedExplicitVRLittleEndian), "u1", 2),
     "plain.tif": (tiff(metadata=None), "u2", 3),
     "zlib.tif": (tiff(compression="zlib"), "f4", 3),
     "jpeg.tif": (tiff(compression="jpeg", compressionargs={"level": 100}), "u1", 2),

@@ -1,3 +1,4 @@
+import imagecodecs
 import nibabel
 import numpy as np
 import PIL.Image
@@ -5,7 +6,7 @@ import pillow_heif
 import pytest
 import tifffile
 from nibabel import orientations
-from PIL import ImageOps
+from PIL import ImageOps, PngImagePlugin
 
 from warmer import WarmerError
 from warmer.media.formats import read_image
@@ -88,6 +89,19 @@ def test_heic_is_turned_once_and_keeps_its_depth(tmp_path):
     pillow_heif.encode("RGB;16", (157, 100), (COLOURS.astype("u2") * 257).tobytes(), path)
     assert read_image(path).values.dtype == "u2"
     assert np.abs(read_picture(path) - COLOURS.astype(int)).mean() < 3
+
+
+@pytest.mark.parametrize("dtype", ["u1", "u2"])
+def test_a_png_is_turned_by_a_record_behind_its_pixels(tmp_path, dtype):
+    exif = PIL.Image.Exif()
+    exif[0x0112] = 6
+    data = imagecodecs.png_encode(COLOURS.astype(dtype))
+    with (tmp_path / "a.png").open("wb") as file:
+        file.write(data[:-12])
+        PngImagePlugin.putchunk(file, b"eXIf", exif.tobytes()[6:])
+        file.write(data[-12:])
+    np.testing.assert_array_equal(read_picture(tmp_path / "a.png"), np.rot90(COLOURS, -1))
+    assert picture_size(tmp_path / "a.png") == (100, 157)
 
 
 def test_bytes_that_are_no_picture_are_refused_without_a_file_name():

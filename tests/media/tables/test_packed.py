@@ -9,6 +9,7 @@ import pytest
 from warmer import WarmerError
 from warmer.media import tables
 from warmer.media.tables import packed
+from warmer.media.tables.dates import to_dates
 from warmer.media.tables.numbers import PLAIN_NUMBER, to_numbers
 from warmer.media.tables.series import Selection, select
 
@@ -50,6 +51,14 @@ def test_nothing_else_passes_for_a_number():
             assert value == float(cell), cell
 
 
+@pytest.mark.parametrize(
+    "zones", [("+01:00", "+02:00"), ("-03:30", "-02:30"), ("Z", "Z"), ("", "")]
+)
+def test_time_stamps_are_those_of_the_plain_reading(zones):
+    cells = [f"2024-03-31T0{hour}:15:00.25{zone}" for hour, zone in enumerate(zones)]
+    np.testing.assert_array_equal(to_dates(pack(cells)), to_dates(cells), strict=True)
+
+
 def random_table(random):
     """Text in one of the usual forms, and its two columns of measurements."""
     delimiter, mark = random.choice([",.", ";,", "\t.", "|.", " ."])
@@ -58,12 +67,14 @@ def random_table(random):
     blank = "nan" if delimiter == " " else random.choice(["", "n/a"])
     times = np.datetime64("2024-02-28") + np.arange(700) * np.timedelta64(90_500, "ms")
     places = times.astype(str) if random.random() < 0.5 and delimiter != " " else range(700)
-    zone = "Z" * (random.random() < 0.5 and not isinstance(places, range))
+    zones = random.choice([" ", "Z", "+01:00 +02:00", "-03:30"]).split() or [""]
+    if not isinstance(places, range):
+        places = [f"{place}{zones[row * len(zones) // 700]}" for row, place in enumerate(places)]
     quote = '"' * (random.random() < 0.3)
     rows = [["time", "a", "b µ"[: 1 if delimiter == " " else 3]]]
     for place, own in zip(places, values.tolist(), strict=True):
         numbers = (blank if np.isnan(v) else repr(v).replace(".", mark) for v in own)
-        rows.append([f"{place}{zone}", *numbers])
+        rows.append([str(place), *numbers])
     lines = [delimiter.join(quote + cell + quote for cell in row) for row in rows]
     if random.random() < 0.5:
         lines = ["Export of run seven", "", *lines[:600], "", *lines[600:]]

@@ -109,10 +109,8 @@ def _read(path: Path, preview: int | None) -> Image:
     frames = (first.get("Rows"), first.get("Columns"), *[3] * (first.get("SamplesPerPixel") == 3))
     if any((d.Rows, d.Columns) != frames[:2] for d in datasets):
         raise WarmerError("its images differ in size. Give each size its own folder")
-    # A dataset's own ``pixel_array`` would keep two more copies of the samples.
     index = first.number if one_frame else None
-    decoded = (pydicom.pixels.pixel_array(d.filename, index=index) for d in datasets)
-    samples = np.concatenate([part.reshape(-1, *frames) for part in decoded])
+    samples = np.concatenate([_decoded(d, index).reshape(-1, *frames) for d in datasets])
     if first.get("PhotometricInterpretation") == "PALETTE COLOR":
         samples = pydicom.pixels.apply_color_lut(samples, first.dataset)
     scalings = [
@@ -135,6 +133,17 @@ def _read(path: Path, preview: int | None) -> Image:
         scaling=scaling,
         affine=affine,
     )
+
+
+def _decoded(dataset: Any, frame: int | None) -> NDArray[Any]:
+    """One frame or all. The dataset's own ``pixel_array`` would keep a copy."""
+    pixels, syntax = import_extra("pydicom.pixels", "volumes"), dataset.file_meta.TransferSyntaxUID
+    if not pixels.get_decoder(syntax).is_available:
+        raise WarmerError(
+            f"it is stored as {syntax.name}, and pydicom has no decoder for that. "
+            "Run: pip install python-gdcm"
+        )
+    return np.asarray(pixels.pixel_array(dataset, index=frame))
 
 
 def _arrange(slices: list[_Slice]) -> tuple[NDArray[np.intp], NDArray[np.float64]]:

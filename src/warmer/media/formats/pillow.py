@@ -1,5 +1,6 @@
 """PNG, JPEG, BMP, WebP and GIF, through Pillow."""
 
+import os
 import struct
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -81,11 +82,21 @@ def _open(path: Path) -> Iterator[ImageFile]:
         yield _kind(path)[0](stream)
 
 
+def _exif(file: ImageFile, path: Path) -> PIL.Image.Exif:
+    """A PNG's record may follow its pixels, and Pillow would decode those to reach it."""
+    if file.format == "PNG" and "exif" not in file.info:
+        with path.open("rb") as stream:
+            stream.seek(_PNG_HEADER)
+            while len(start := stream.read(8)) == 8 and start[4:] not in (b"eXIf", b"IEND"):
+                stream.seek(int.from_bytes(start[:4]) + 4, os.SEEK_CUR)
+            if start[4:] == b"eXIf":
+                file.info["exif"] = stream.read(min(int.from_bytes(start[:4]), 2**24))
+    return PIL.Image.Image.getexif(file)
+
+
 def _measure(path: Path) -> Extent:
     with _open(path) as file:
-        # A PNG's own method would decode the picture in search of a record behind it.
-        orientation = split_exif(partial(PIL.Image.Image.getexif, file))[0]
-        return Extent.of(file.size, "XY", orientation)
+        return Extent.of(file.size, "XY", split_exif(partial(_exif, file, path))[0])
 
 
 def _read(path: Path, preview: int | None) -> Image:
@@ -108,7 +119,7 @@ def _read(path: Path, preview: int | None) -> Image:
         if file.mode == "I;16" and "transparency" in file.info:
             alpha = np.where(samples == file.info["transparency"], 0, 65535).astype(samples.dtype)
             samples = np.stack([samples, alpha], axis=-1)
-        orientation, exif = split_exif(partial(PIL.Image.Image.getexif, file))
+        orientation, exif = split_exif(partial(_exif, file, path))
     axes = "YXS"[: samples.ndim]
     dpi = tuple(map(float, file.info.get("dpi", ())))
     return replace(

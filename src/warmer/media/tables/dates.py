@@ -24,7 +24,7 @@ _DATE = re.compile(
 _YEAR_LAST = re.compile(r"(\d\d?)([-/.])(\d\d?)\2(\d{4}|\d\d)(?!\d)(.*)")
 _QUARTER = re.compile(r"(\d{4})[- ]?q([1-4])", re.IGNORECASE)
 _ZONE = re.compile(r":\d\d(\.\d+)? ?[-+Z]")
-_ISO = re.compile(r"(\d{4}-\d\d-\d\d(?:[T ]\d\d:\d\d(?::\d\d(?:\.\d+)?)?)?)(?:Z|\+00:00)?")
+_ISO = re.compile(r"(\d{4}-\d\d-\d\d(?:[T ]\d\d:\d\d(?::\d\d(?:\.\d+)?)?)?)(?:Z|([-+]\d\d:\d\d))?")
 _DAY = 86_400
 
 
@@ -101,12 +101,18 @@ def _stamps(cells: Packed) -> Moments | None:
     form, rows = _ISO.fullmatch(cells[0]), cells.as_rows()
     if form is None or rows is None:
         return None
+    is_digit = (rows >= ord("0")) & (rows <= ord("9"))
+    if not np.where(is_digit[0], is_digit, rows == rows[0]).all():
+        return None
     length = form.end(1)
-    fixed = [at for at, mark in enumerate(form[0]) if at >= length or not mark.isdigit()]
-    if (rows[:, fixed] == rows[0, fixed]).all():
-        with suppress(ValueError):
-            return np.ascontiguousarray(rows[:, :length]).view(f"S{length}")[:, 0].astype("M8[us]")
-    return None
+    try:
+        moments = np.ascontiguousarray(rows[:, :length]).view(f"S{length}")[:, 0].astype("M8[us]")
+    except ValueError:
+        return None
+    if form[2]:  # Each has its own time zone, which summer changes.
+        minutes = (rows[:, [-5, -4, -2, -1]] - ord("0")) @ np.array([600, 60, 10, 1])
+        moments -= (-minutes if form[2][0] == "-" else minutes).astype("m8[m]")
+    return moments
 
 
 def _with_year_first(cells: list[str]) -> list[str]:
