@@ -20,6 +20,8 @@ def data():
 def cli(tmp_path, monkeypatch):
     """Run ``warmer`` in an empty folder, and check its exit status."""
     monkeypatch.chdir(tmp_path)
+    # What a command prints must not depend on whether its test is the first to compile.
+    monkeypatch.setattr("warmer.jit._first_miss", lambda: None)
 
     def run(*arguments, status=0):
         result = CliRunner().invoke(main, list(map(str, arguments)), catch_exceptions=False)

@@ -1,28 +1,130 @@
-"""How every Numba kernel in the package is compiled.
+"""How every Numba kernel in the package is compiled, and kept on disk.
 
-Numba's cache notices edits only to a kernel's own file, so a kernel calls only kernels beside it.
+Numba's cache notices edits only to a kernel's own file, so a kernel calls only functions beside it.
 """
 
-from collections.abc import Callable
-from contextlib import suppress
-from typing import TypeVar, cast
+import gc
+import hashlib
+import logging
+import sys
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager, suppress
+from functools import cache
+from numbers import Number
+from subprocess import DEVNULL, Popen
+from typing import Any, TypeVar, cast
 
 import numba
 import numba.extending
+import numpy as np
+from numba.core.caching import FunctionCache, NullCache
+
+from warmer import parallel
 
 Function = TypeVar("Function", bound=Callable[..., object])
+
+# Division follows IEEE rules in place of raising, which lets loops vectorise. Multiplications and
+# additions may fuse but are never reordered, and NaN keeps its meaning.
+_OPTIONS = {"error_model": "numpy", "fastmath": {"contract"}, "no_cfunc_wrapper": True}
+
+_log = logging.getLogger(__name__)  # Unlike a task's watcher, it is reached from every thread.
+_at_first_miss: list[Callable[[], None]] = []
 
 intrinsic: Callable[[Callable[..., object]], Callable[..., None]] = numba.extending.intrinsic
 """Numba's decorator for a few lines of LLVM. It supplies the function's first argument itself."""
 
 
 def kernel(function: Function) -> Function:
-    """Compile on first use, cache on disk, and run without the interpreter lock.
-
-    Division follows IEEE rules in place of raising, which lets loops vectorise. Multiplications
-    and additions may fuse but are never reordered, and NaN keeps its meaning.
-    """
-    compiled = numba.njit(nogil=True, error_model="numpy", fastmath={"contract"})(function)
-    with suppress(RuntimeError):  # With no writable folder, each process compiles for itself.
-        compiled.enable_caching()
+    """Compile on first use, cache on disk, and run without the interpreter lock."""
+    compiled = numba.njit(nogil=True, **_OPTIONS)(function)
+    try:
+        compiled._cache = _Cache(function)
+    except RuntimeError:  # Neither the package's folder nor the user's cache can be written.
+        compiled._cache = _NoCache()
     return cast(Function, compiled)
+
+
+def helper(function: Function) -> Function:
+    """A function that only kernels call and that allocates nothing, which compiles much faster."""
+    return cast(Function, numba.extending.register_jitable(_nrt=False, **_OPTIONS)(function))
+
+
+@contextmanager
+def meanwhile(module: str) -> Iterator[None]:
+    """If anything inside must be compiled, have another process run ``module`` at the same time.
+
+    Numba compiles on one core only. The module should call the kernels that are needed last.
+    """
+    children: list[Popen[bytes]] = []
+    threads = parallel.thread_count()
+
+    def start() -> None:
+        gc.freeze()  # Or a tenth of the time would go to searching the libraries for garbage.
+        if threads > 1:
+            children.append(Popen([sys.executable, "-P", "-m", module], stderr=DEVNULL))
+
+    _at_first_miss.append(start)
+    try:
+        yield
+        for child in children:
+            child.wait()
+    finally:
+        _at_first_miss.remove(start)
+        for child in children:
+            child.kill()
+            child.wait()
+
+
+class _Cache(FunctionCache):  # type: ignore[misc]
+    """Numba's cache, made safe against upgrades, damage and a full disk."""
+
+    def load_overload(self, sig: Any, target_context: Any) -> Any:
+        try:
+            found = super().load_overload(sig, target_context)
+        except Exception:  # A damaged file fails in any way, and would do so at every run.
+            found = None
+            with suppress(OSError):
+                self.flush()
+        # Two processes that save at once may leave one's code under the other's signature.
+        if found is not None and found.signature.args == tuple(sig):
+            return found
+        _first_miss()
+        return None
+
+    def save_overload(self, sig: Any, data: Any) -> None:
+        with suppress(OSError):
+            super().save_overload(sig, data)
+
+    def _index_key(self, sig: Any, codegen: Any) -> Any:
+        """Numba freezes our options and any imported constant into the code, but ignores both."""
+        return super()._index_key(sig, codegen), repr(_OPTIONS), _digest(self._py_func.__globals__)
+
+
+class _NoCache(NullCache):  # type: ignore[misc]
+    def load_overload(self, sig: Any, target_context: Any) -> None:
+        _first_without_cache()
+
+
+def _digest(names: Mapping[str, object]) -> str:
+    """Of the constants that are numbers, or tuples or arrays of them."""
+    digest = hashlib.sha256()
+    for name, value in sorted(names.items()):
+        numeric = all(isinstance(v, Number) for v in value) if type(value) is tuple else False
+        if name.isupper() and (numeric or isinstance(value, Number | np.ndarray)):
+            digest.update(np.asarray(value).tobytes())
+    return digest.hexdigest()
+
+
+@cache
+def _first_miss() -> None:
+    _log.info("Compiling for this processor. This takes some seconds, and is kept for later runs.")
+    for start in _at_first_miss:
+        start()
+
+
+@cache
+def _first_without_cache() -> None:
+    _log.info(
+        "Compiling for this processor, with no folder to keep the result in. "
+        "Set NUMBA_CACHE_DIR to a writable one, and later runs will not wait."
+    )

@@ -1,5 +1,7 @@
 """Dask arrays and blocks, against the whole array in memory."""
 
+from functools import partial
+
 import dask.array as da
 import numpy as np
 import pytest
@@ -17,7 +19,7 @@ def small_blocks(monkeypatch):
 
 
 def blocks_of(shape, axes=None):
-    return Blocks.of(sampling.Source(shape, Geometry.of(shape, axes, None, None), None))
+    return Blocks.of(sampling.Source(shape, Geometry.of(shape, axes, None, None), np.float32, None))
 
 
 @pytest.mark.parametrize(
@@ -60,7 +62,7 @@ def test_only_samples_are_computed_and_they_give_the_same_filter_as_in_memory(mo
     result = warmer.denoise(array, method="learned")
     assert len(computed) == 4
     assert result.noise.std == pytest.approx(20, rel=0.03)
-    source = sampling.Source(data.shape, result.geometry, lambda b: sampling.select(data, b))
+    source = sampling.Source(data.shape, result.geometry, float, partial(sampling.select, data))
     np.testing.assert_array_equal(source.sample(0)[0].values, result._frames(0)[0].values)
     computed.clear()
     again = warmer.denoise(array, settings=result.settings)

@@ -9,7 +9,7 @@ from warmer import parallel
 from warmer.analysis.twins import Twins
 from warmer.diffusion import GRAIN, Floats
 from warmer.diffusion.blur import blur
-from warmer.jit import kernel
+from warmer.jit import helper, kernel
 
 # A result loses a factor of e in weight for this much more risk, in noise variances, summed over a
 # window. Exponential weighting is known to be safe from 4 up.
@@ -50,7 +50,7 @@ class Blend:
 
     def _average(self, sums: Floats) -> Floats:
         """The window's own estimate is noisy, so the wider neighbourhood has half the say."""
-        near = blur(sums, self._deviations)
+        near = blur(sums.astype(self.values.dtype), self._deviations)
         return (near + blur(near, [4 * deviation for deviation in self._deviations])) / 2
 
 
@@ -87,7 +87,7 @@ def _move_towards(
             out[plane, z, y, x] += share * (source[plane, z, y, x] - out[plane, z, y, x])
 
 
-@kernel
+@helper
 def _between(index: int, cell: int, cells: int) -> tuple[int, int, float]:
     """The cells whose centres lie either side of a sample, and how far it is towards the second."""
     position = min(max((index + 0.5) / cell - 0.5, 0.0), cells - 1.0)

@@ -7,6 +7,7 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+import numpy as np
 from numpy.typing import ArrayLike
 
 from warmer import parallel, progress
@@ -22,7 +23,7 @@ from warmer.diffusion.geometry import Geometry
 # By the number of dimensions. What lies further off than the margin hardly moves a value.
 _MARGIN = {1: 4096, 2: 32, 3: 16}
 _SMALLEST = {1: 2**18, 2: 2**18, 3: 2**20}  # Below this many samples, margins would dominate.
-_LARGEST = 2**23  # With this many values in a block, a thread needs about 0.4 GB.
+_LARGEST = 2**25  # Bytes of a block's result. Its thread then needs about 0.4 GB.
 _ENOUGH = 16  # Data are cut into at least this many blocks, if these are not too small.
 
 
@@ -42,10 +43,12 @@ class Blocks:
             depth, *rest = source.geometry.spacing
             margins[source.space[0]] = 4 * math.ceil(_MARGIN[3] / 4 * min(min(rest) / depth, 1))
         colours, channels = source.length("S"), source.length("C")
-        volume = min(math.prod(source.shape) // _ENOUGH, _LARGEST) // colours
+        most = _LARGEST // np.dtype(source.real).itemsize // colours
+        # With hundreds of colours, even the smallest block would be too large.
+        least = min(_SMALLEST[dimensions], max(most, _SMALLEST[dimensions] // 16))
+        volume = max(min(math.prod(source.shape) // colours // _ENOUGH, most), least)
         lengths = [1 if a in "CS" else n for a, n in zip(axes, source.shape, strict=True)]
-        least = min(_SMALLEST[dimensions], max(_LARGEST // colours, _SMALLEST[dimensions] // 16))
-        cuts = tiles.halving(lengths, margins, max(volume, least))
+        cuts = tiles.halving(lengths, margins, volume)
         whole = {"C": list(range(channels + 1)), "S": [0, colours]}
         return cls([whole.get(a, along) for a, along in zip(axes, cuts, strict=True)], (*margins,))
 

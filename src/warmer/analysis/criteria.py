@@ -16,8 +16,6 @@ from warmer.diffusion import Floats
 from warmer.diffusion.aos import Diffusion
 from warmer.diffusion.geometry import Frame
 from warmer.diffusion.learned import Learned
-from warmer.gp import evidence
-from warmer.gp.smoother import Smoother
 
 _FOLDS = 5
 _GENTLE = 0.1
@@ -133,6 +131,9 @@ class Evidence(Criterion):
     label = "Negative log-evidence per sample"
 
     def scores(self, flow: Flow, taus: Sequence[float]) -> Iterator[float]:
+        from warmer.gp import evidence
+        from warmer.gp.smoother import Smoother
+
         assert isinstance(flow, Diffusion)
         data = self.twins.fields.astype(np.float64)
         count = int(self._known.sum()) * data.shape[1]

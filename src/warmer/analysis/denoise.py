@@ -66,6 +66,6 @@ def denoise(
             raise WarmerError("Samples at positions x must be sorted in memory. Call compute().")
         return denoise_lazily(lazy, request, axes, spacing)
     array = np.array(as_numbers(data))  # A copy, since error bars are found later.
-    geometry = Geometry.of(array.shape, axes_of(data, axes), spacing, x)
-    chosen, traces = request.settle(Source(array.shape, geometry, partial(select, array)))
-    return Denoised.of(Layout.of(array, geometry), chosen, traces)
+    layout = Layout.of(array, Geometry.of(array.shape, axes_of(data, axes), spacing, x))
+    source = Source(array.shape, layout.geometry, layout.real, partial(select, array))
+    return Denoised.of(layout, *request.settle(source))

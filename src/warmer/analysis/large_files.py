@@ -22,7 +22,7 @@ from warmer.analysis.request import Request
 from warmer.analysis.sampling import Source
 from warmer.analysis.settings import Settings
 from warmer.axes import Bands, indices, region_of
-from warmer.diffusion.geometry import Geometry
+from warmer.diffusion.geometry import Geometry, float_type
 from warmer.media import formats, large
 from warmer.media.image import Image
 from warmer.media.large.stored import Stored
@@ -51,7 +51,8 @@ class LargeFile:
 
     @property
     def source(self) -> Source:
-        return Source(self.stored.shape, self.geometry, self._measurements)
+        real = float_type(self.stored.image.values)
+        return Source(self.stored.shape, self.geometry, real, self._measurements)
 
     def denoise(
         self, target: Path, request: Request, *, std: Path | None, as_float: bool

@@ -72,7 +72,7 @@ class Layout:
 
 def _check_range(array: NDArray[Any]) -> None:
     """A float near its type's limit marks a gap. Beside it, all else would round to nothing."""
-    if array.dtype.kind != "f":
+    if array.dtype.kind != "f" or not array.size:
         return
     extreme = float(max(np.fmax.reduce(array, None), np.fmin.reduce(array, None), key=abs))
     if 1e30 < abs(extreme) < np.inf and (np.abs(array[array != 0]) < 1e-15 * abs(extreme)).any():

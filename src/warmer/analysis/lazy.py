@@ -55,7 +55,7 @@ def denoise_lazily(array: Any, request: Request, axes: str | None, spacing: Spac
     if np.isnan(array.size):
         raise WarmerError("The Dask array's shape is unknown. Call its compute_chunk_sizes().")
     geometry = Geometry.of(array.shape, axes, spacing, None)
-    source = Source(array.shape, geometry, partial(_compute, array))
+    source = Source(array.shape, geometry, float_type(array), partial(_compute, array))
     settings, traces = request.settle(source)
     values = _in_blocks(array, source, settings, std=False)
     return LazyDenoised(values, settings, Layout(array, geometry), traces, source)
@@ -73,7 +73,7 @@ def _in_blocks(array: Any, source: Source, settings: Settings, *, std: bool) -> 
         # Dask refuses a margin that is longer than the axis, even where nothing is cut.
         depth={a: m * (len(blocks.cuts[a]) > 2) for a, m in enumerate(blocks.margins)},
         boundary="none",
-        meta=np.empty((0,) * array.ndim, float_type(array)),
+        meta=np.empty((0,) * array.ndim, source.real),
         token="denoise",
     )
     values: Floats = result.rechunk(array.chunks)

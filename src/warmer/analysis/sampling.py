@@ -26,10 +26,11 @@ _EXCERPT = {1: (2**16,), 2: (1024, 1024), 3: (8, 384, 384)}
 
 @dataclass(frozen=True, eq=False)
 class Source:
-    """An array's shape and geometry, and a function that reads any of its bands."""
+    """An array's shape and geometry, the type of its results, and what reads any of its bands."""
 
     shape: tuple[int, ...]
     geometry: Geometry
+    real: type[np.floating]
     read: Callable[[Bands], ArrayLike]
 
     @cached_property

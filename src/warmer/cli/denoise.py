@@ -67,7 +67,7 @@ def denoise(
 
     Zarr stores and TIFF and NPY files may be larger than memory.
     """
-    from warmer import cluster
+    from warmer import cluster, jit
     from warmer.cli.denoising import Denoising
     from warmer.cli.jobs import are_several, plan
     from warmer.media.output import check_outputs
@@ -85,7 +85,11 @@ def denoise(
     options["settings"] = settings and warmer.Settings.of(settings)
 
     reports = []
-    with cluster.joined(scheduler), progress.task("Denoising", len(jobs)) as advance:
+    with (
+        cluster.joined(scheduler),
+        jit.meanwhile("warmer.analysis.rehearsal"),
+        progress.task("Denoising", len(jobs)) as advance,
+    ):
         for outcome in Denoising(selection, axes, as_float, options).run(jobs):
             if isinstance(outcome, dict):
                 reports.append(outcome)

@@ -27,7 +27,7 @@ class Commands(click.Group):
 
     def invoke(self, ctx: click.Context) -> object:
         try:
-            with progress.watched_by(_watcher()):
+            with progress.watched_by(_watcher()), _saying_notices():
                 return super().invoke(ctx)
         except WarmerError as error:
             raise click.ClickException(str(error)) from error
@@ -42,6 +42,24 @@ class _UsageError(click.UsageError):
 def say(message: str) -> None:
     """Tell the user something that is not the result."""
     click.echo(message, err=True)
+
+
+@contextmanager
+def _saying_notices() -> Iterator[None]:
+    """Pass on what the library logs, such as that it is compiling."""
+    import logging
+
+    class Handler(logging.Handler):
+        def emit(self, record: logging.LogRecord) -> None:
+            say(self.format(record))
+
+    logger = logging.getLogger("warmer")
+    logger.setLevel(logging.INFO)
+    logger.addHandler(handler := Handler())
+    try:
+        yield
+    finally:
+        logger.removeHandler(handler)
 
 
 def _watcher() -> progress.Watcher | None:

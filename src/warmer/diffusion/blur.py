@@ -8,7 +8,7 @@ import numpy as np
 
 from warmer import parallel
 from warmer.diffusion import GRAIN, Floats
-from warmer.jit import kernel
+from warmer.jit import helper, kernel
 
 _CHUNK = 2048  # Samples that stay in the first-level cache while every tap is added to them.
 
@@ -92,7 +92,7 @@ def _blur_rows(
             row, i = row + 1, 0 if i == length - 1 else i + 1
 
 
-@kernel
+@helper
 def _reflect(index: int, length: int) -> int:
     while not 0 <= index < length:
         index = -1 - index if index < 0 else 2 * length - 1 - index

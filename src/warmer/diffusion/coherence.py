@@ -16,7 +16,7 @@ from warmer.diffusion import GRAIN, Floats
 from warmer.diffusion.aos import Grid
 from warmer.diffusion.blur import blur
 from warmer.errors import check_number
-from warmer.jit import kernel
+from warmer.jit import helper, kernel
 
 _ACROSS = 0.001  # Weickert's α: the little that flows across ridges.
 _CHECKERBOARD = 0.02  # Damps the one wave that a cell's gradient cannot see.
@@ -128,7 +128,7 @@ def _cycle(
                 plane[y, x] = now[y, x]
 
 
-@kernel
+@helper
 def _cell_row(
     top: Floats,
     bottom: Floats,

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from warmer import parallel
 from warmer.diffusion import GRAIN, Floats
-from warmer.jit import kernel
+from warmer.jit import helper, kernel
 
 DIFFUSIVITIES = ("weickert", "perona-malik", "charbonnier", "linear")
 _WEICKERT, _PERONA_MALIK, _CHARBONNIER, _LINEAR = range(4)
@@ -125,7 +125,7 @@ def _conduct_rows(
                 chunk[j] = 0
 
 
-@kernel
+@helper
 def _rises(
     guide: Floats, back: int, ahead: int, step: int, out: Floats, start: int, count: int
 ) -> None:
@@ -135,7 +135,7 @@ def _rises(
         out[to + j] = (guide[b + j] - guide[a + j]) + (guide[b + along + j] - guide[a + along + j])
 
 
-@kernel
+@helper
 def _apply_law(line: Floats, law: int, power: np.floating, constant: np.floating) -> None:
     """Turn ``(‖∇u‖/λ)²`` into the diffusivity in place, and NaN into zero."""
     real, count = line.dtype.type, line.size

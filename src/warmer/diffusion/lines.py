@@ -17,7 +17,7 @@ from numba import types
 
 from warmer import parallel
 from warmer.diffusion import GRAIN, Floats
-from warmer.jit import intrinsic, kernel
+from warmer.jit import helper, intrinsic, kernel
 
 _STRIDED_LANES = 512
 _TRANSPOSED_LANES = 64
@@ -68,6 +68,7 @@ def _solve_bundles(
     stop: int,
 ) -> None:
     mean, pull = np.empty(length * lanes, out.dtype), np.empty(length * lanes, out.dtype)
+    weight, last = np.empty(lanes, out.dtype), np.empty(lanes, out.dtype)
     per_slab = -(-inner // lanes)
     for bundle in range(start, stop):
         if transposed:
@@ -97,11 +98,10 @@ def _solve_bundles(
             for lane in range(width):
                 _sweep_one(mean, pull, lane, length, width, rate)
         else:
-            _sweep(mean, pull, length, width, rate)
+            _sweep(mean, pull, weight, last, length, width, rate)
 
         if transposed:
-            origin = width - width  # For a literal 0, Numba would compile a second copy.
-            _transpose(mean, origin, width, out, first, length, length, width)
+            _transpose(mean, 0, width, out, first, length, length, width)
             continue
         for i in range(length):
             if share == 1:
@@ -112,8 +112,16 @@ def _solve_bundles(
                 out[target + j] += share * (mean[source + j] - out[target + j])
 
 
-@kernel
-def _sweep(mean: Floats, pull: Floats, length: int, width: int, rate: np.floating) -> None:
+@helper
+def _sweep(
+    mean: Floats,
+    pull: Floats,
+    weight: Floats,
+    last: Floats,
+    length: int,
+    width: int,
+    rate: np.floating,
+) -> None:
     """Thomas' algorithm in place: ``mean`` holds the values and ``pull`` the links, lanes last.
 
     It is arranged as the Kalman smoother that it is. Each value becomes a weighted mean of values,
@@ -122,7 +130,8 @@ def _sweep(mean: Floats, pull: Floats, length: int, width: int, rate: np.floatin
     one = mean.dtype.type(1)
     lanes = np.uint64(width)
     # Reading the last row from ``mean`` itself would look like an overlap, and stop vectorisation.
-    weight, last = np.zeros(width, mean.dtype), np.zeros(width, mean.dtype)
+    for j in range(lanes):
+        weight[j] = last[j] = 0
     for i in range(length):
         row = np.uint64(i) * lanes
         for j in range(lanes):
@@ -136,7 +145,7 @@ def _sweep(mean: Floats, pull: Floats, length: int, width: int, rate: np.floatin
             mean[row + j] = last[j] = mean[row + j] + pull[row + j] * (last[j] - mean[row + j])
 
 
-@kernel
+@helper
 def _sweep_one(
     mean: Floats, pull: Floats, lane: int, length: int, width: int, rate: np.floating
 ) -> None:
@@ -154,13 +163,13 @@ def _sweep_one(
         mean[at] = last = mean[at] + pull[at] * (last - mean[at])
 
 
-@kernel
+@helper
 def _copy(source: Floats, start: int, target: Floats, to: int, count: int) -> None:
     for j in range(np.uint64(count)):
         target[np.uint64(to) + j] = source[np.uint64(start) + j]
 
 
-@kernel
+@helper
 def _transpose(
     source: Floats,
     start: int,

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy import fft, optimize
+from scipy import fft
 
 from warmer.analysis.noise.blocks import Blocks
 from warmer.diffusion import Floats
@@ -52,6 +52,8 @@ class Correlation:
 
 def find_correlation(blocks: Blocks) -> Correlation | None:
     """The correlated noise in 16 × 16 ``blocks``, if there clearly is some."""
+    from scipy import optimize
+
     if blocks.shape != (SIDE, SIDE) or len(blocks.waves) < 7 * _BINS:
         return None
     waves = blocks.waves.sum(axis=1).reshape(len(blocks.waves), -1)

@@ -42,15 +42,16 @@ def takes_blocks(path: Path) -> bool:
 def write_blocks(path: Path, cuts: Cuts, blocks: Iterator[Image]) -> None:
     """Write, whole or not at all, an image whose blocks arrive in row-major order."""
     shape = [along[-1] for along in cuts]
-    blocks = chain([like := next(blocks)], blocks)
-    image, module = resized(like, shape), _module(path.suffix.lower())
+    blocks = chain([first := next(blocks)], blocks)
+    image, module = resized(first, shape), _module(path.suffix.lower())
+    del first  # It would stay in memory to the end.
     assert module is not None
-    if like.alpha is not None:
-        cuts = [*cuts[: like.alpha.ndim], [0, samples_shape(like, shape)[-1]]]
+    if image.alpha is not None:
+        cuts = [*cuts[: image.alpha.ndim], [0, samples_shape(image, shape)[-1]]]
     # Beside the output, since the system's folder for temporary files is often in memory.
     with whole_file(path) as draft, TemporaryDirectory(prefix=".", dir=path.parent) as folder:
         samples = (block.samples() for block in blocks)
-        module.write(draft, image, Spool(samples, cuts, like.values.dtype, Path(folder)))
+        module.write(draft, image, Spool(samples, cuts, image.values.dtype, Path(folder)))
 
 
 def _module(suffix: str) -> ModuleType | None:

@@ -1,0 +1,117 @@
+"""Denoising in blocks: against the whole array, its memory, and two workers against one."""
+
+import os
+import subprocess
+import sys
+from functools import partial
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import dask.array as da
+import numpy as np
+import zarr
+from common import peak_memory, print_table, race, run_tables
+from scipy import ndimage
+from signals import set12
+
+import warmer
+from warmer.analysis.blockwise import Blocks
+from warmer.analysis.sampling import Source
+
+sys.path.append(str(Path(__file__).parents[1] / "tests"))
+from loopback import Cluster
+
+NOISE = 20
+
+
+def blobs(shape):
+    """Soft-edged blobs at levels 20 and 120, which continue across the ends."""
+    field = np.random.default_rng(0).standard_normal(shape, np.float32)
+    inside = ndimage.gaussian_filter(field, 6, mode="wrap") > 0
+    return ndimage.gaussian_filter(20 + 100 * inside.astype("f4"), 0.8, mode="wrap")
+
+
+def noisy(clean, seed=1):
+    return clean + NOISE * np.random.default_rng(seed).standard_normal(clean.shape, np.float32)
+
+
+def psnr(values, clean):
+    return 10 * np.log10(255**2 / np.mean(np.square(values - clean), dtype=float))
+
+
+def photographs(data):
+    """Four of Set12 as one picture of 1024²."""
+    pictures = [picture.astype("f4") for picture in set12(data)]
+    return np.block([pictures[7:9], pictures[9:11]])
+
+
+def seams(data):
+    """A seam would be a step in the error where blocks meet, which the whole array lacks."""
+    rows = []
+    cases = {
+        "photographs, 1024²": photographs(data),
+        "blobs, 64 × 192 × 192": blobs((64, 192, 192)),
+    }
+    for name, clean in cases.items():
+        for method in "auto", "diffusion":
+            whole = warmer.denoise(noisy(clean), method=method)
+            values = np.asarray(warmer.denoise(da.from_array(whole.data), method=method))
+            blocks = Blocks.of(Source(clean.shape, whole.geometry, np.float32, None))
+            ours, theirs = (
+                np.concatenate(
+                    [
+                        np.diff(result - clean, axis=axis).take(cut - 1, axis).ravel()
+                        for axis, along in enumerate(blocks.cuts)
+                        for cut in along[1:-1]
+                    ]
+                ).std()
+                for result in (values, whole.values)
+            )
+            scores = (f"{psnr(result, clean):.3f}" for result in (whole.values, values))
+            rows.append([f"{name}, `{method}`", blocks.count, *scores, f"{ours / theirs:.3f} ×"])
+    print_table(["PSNR in dB", "blocks", "whole", "in blocks", "step at the seams"], rows)
+
+
+def memory(data):
+    """The whole command on a 4 GiB store. It needs 9 GB of room in the temporary folder."""
+    with TemporaryDirectory() as folder:
+        source, target, clean = f"{folder}/a.zarr", f"{folder}/b.zarr", blobs((128, 128, 128))
+        store = zarr.create_array(source, shape=(512, 1024, 1024), chunks=clean.shape, dtype="f8")
+        for seed, index in enumerate(np.ndindex(store.cdata_shape)):
+            store.blocks[index] = noisy(clean, seed)
+        arguments = ["denoise", source, "-o", target, "--method", "diffusion"]
+        peak = peak_memory(
+            f"import warmer.cli; warmer.cli.main({arguments}, standalone_mode=False)"
+        )
+        result = zarr.open(target)
+        worst = min(psnr(result.blocks[index], clean) for index in np.ndindex(store.cdata_shape))
+    seconds = sum(os.times()[2:4])
+    row = [
+        f"{store.nbytes / 1e9:.1f} GB",
+        f"{peak / 1e9:.2f} GB",
+        f"{seconds:.0f} s",
+        f"{worst:.2f} dB",
+    ]
+    print_table(["volume", "peak memory", "processor time", "worst chunk's PSNR"], [row])
+
+
+def workers(data):
+    """The whole command, with start-up and tuning, through clusters of one-thread workers."""
+    with TemporaryDirectory() as name:
+        folder = Path(name)
+        zarr.create_array(folder / "a.zarr", data=noisy(np.tile(photographs(data), (4, 4))))
+
+        def run(cluster, output):
+            command = ["denoise", "a.zarr", "-o", output, "--force", "--scheduler", cluster.address]
+            subprocess.run([sys.executable, "-m", "warmer", *command], cwd=folder, check=True)
+
+        (folder / "1").mkdir(), (folder / "2").mkdir()
+        with Cluster(folder / "1", workers=1) as one, Cluster(folder / "2", workers=2) as two:
+            times = race(partial(run, one, "1.zarr"), partial(run, two, "2.zarr"), repeats=3)
+        same = np.array_equal(zarr.open(folder / "1.zarr"), zarr.open(folder / "2.zarr"))
+    row = [*(f"{taken:.1f} s" for taken in times), f"{times[0] / times[1]:.2f} ×", same]
+    print_table(["one worker", "two workers", "faster", "same values"], [row])
+
+
+if __name__ == "__main__":
+    run_tables(__doc__, [seams, memory, workers])

@@ -1,0 +1,119 @@
+"""Numba's cache, as separate runs meet it. Each call of ``run`` stands for one."""
+
+import ast
+import logging
+import runpy
+import sys
+from pathlib import Path
+from types import ModuleType
+
+import numba
+import pytest
+from click.testing import CliRunner
+
+import warmer
+from warmer import jit
+from warmer.cli import main
+
+SOURCE = """
+from constants import FACTOR
+from warmer.jit import kernel
+
+@kernel
+def scaled(value):
+    return FACTOR * value
+"""
+
+
+@pytest.fixture
+def run(tmp_path, monkeypatch):
+    """Call a kernel as a new process would. Gives its result, and whether it was compiled."""
+    (tmp_path / "package").mkdir()
+    (path := tmp_path / "package" / "scaling.py").write_text(SOURCE)
+    monkeypatch.setattr(numba.config, "CACHE_DIR", "")
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "home"))
+    monkeypatch.setitem(sys.modules, "constants", ModuleType("constants"))
+
+    def call(value, factor=2):
+        sys.modules["constants"].FACTOR = factor
+        monkeypatch.setitem(sys.modules, "scaling", module := ModuleType("scaling"))
+        exec(compile(SOURCE, path, "exec"), vars(module))
+        jit._first_miss.cache_clear()
+        return module.scaled(value), bool(module.scaled.stats.cache_misses)
+
+    return call
+
+
+def test_a_kernel_is_compiled_once_and_again_when_an_imported_constant_changes(run):
+    assert [run(5), run(5), run(5, factor=3)] == [(10, True), (10, False), (15, True)]
+
+
+@pytest.mark.parametrize("kind", ["nbi", "nbc"])
+def test_a_damaged_cache_is_rebuilt(run, tmp_path, kind):
+    run(5)
+    (path,) = tmp_path.rglob(f"*.{kind}")
+    path.write_bytes(path.read_bytes()[:40])
+    assert [run(5), run(5)] == [(10, True), (10, False)]
+
+
+def test_code_that_was_saved_under_another_signature_is_not_used(run, tmp_path):
+    run(5), run(0.25)
+    first, second = sorted(tmp_path.rglob("*.nbc"))
+    second.write_bytes(first.read_bytes())
+    assert [run(0.25), run(0.25)] == [(0.5, True), (0.5, False)]
+
+
+def test_a_full_disk_does_not_stop_a_run(run, monkeypatch):
+    def fail(*_):
+        raise OSError(28, "No space left on device")
+
+    monkeypatch.setattr("numba.core.caching.IndexDataCacheFile.save", fail)
+    assert run(5) == (10, True)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="sets where the user's cache is")
+def test_a_package_that_cannot_be_written_is_cached_for_the_user(run, tmp_path, caplog):
+    (tmp_path / "package" / "__pycache__").touch()  # Permissions would not stop root.
+    (tmp_path / "home").touch()
+    with caplog.at_level(logging.INFO, "warmer"):
+        assert run(5) == (10, True)
+    assert "NUMBA_CACHE_DIR" in caplog.text
+    (tmp_path / "home").unlink()
+    assert [run(5), run(5)] == [(10, True), (10, False)]
+
+
+def test_any_command_says_once_why_it_waits(run, monkeypatch):
+    monkeypatch.setattr(main.commands["info"], "callback", lambda **_: run(5))
+    first, second = (CliRunner().invoke(main, ["info", "a"]) for _ in range(2))
+    assert (first.stderr.count("Compiling"), first.stdout, second.output) == (1, "", "")
+
+
+def test_another_process_compiles_alongside_only_if_this_one_must(run, tmp_path, monkeypatch):
+    monkeypatch.setenv("WARMER_THREADS", "2")
+    monkeypatch.setenv("PYTHONPATH", str(tmp_path))
+    (tmp_path / "other.py").write_text("open(__file__ + '.log', 'a').write('ran')")
+    for _ in range(2):
+        with jit.meanwhile("other"):
+            run(5)
+    assert (tmp_path / "other.py.log").read_text() == "ran"
+
+
+def test_the_rehearsal_runs():
+    from warmer.analysis.blending import _move_towards
+
+    runpy.run_module("warmer.analysis.rehearsal", run_name="__main__")
+    assert any(types[0].dtype == numba.float32 for types in _move_towards.signatures)
+
+
+def test_no_kernel_uses_a_function_from_another_file():
+    """Numba would keep its old code when that file changes."""
+    for path in Path(warmer.__file__).parent.rglob("*.py"):
+        if "warmer.jit import" not in (source := path.read_text()):
+            continue
+        nodes = ast.parse(source).body
+        imports = [n for n in nodes if isinstance(n, ast.ImportFrom) and "warmer" in n.module]
+        foreign = {a.asname or a.name for n in imports for a in n.names if not a.name.isupper()}
+        for node in nodes:
+            if {"kernel", "helper"} & set(map(ast.unparse, getattr(node, "decorator_list", []))):
+                used = {n.id for part in node.body for n in ast.walk(part) if type(n) is ast.Name}
+                assert not used & foreign, (path.name, node.name)
