@@ -85,4 +85,4 @@ def _spread(shape: tuple[int, ...]) -> tuple[slice, slice]:
 
 def _known(values: NDArray[Any], nodata: float | None) -> NDArray[np.float64]:
     known = np.isfinite(values) if nodata is None else np.isfinite(values) & (values != nodata)
-    return values[known].astype(np.float64)
+    return np.asarray(values[known], np.float64)

@@ -100,8 +100,8 @@ def _on_white(picture: NDArray[np.uint8], opacity: NDArray[Any]) -> NDArray[Any]
 def _plane(values: NDArray[Any], axes: str) -> NDArray[Any]:
     """One ``(H, W)`` or ``(H, W, 3)`` view of data with any axes."""
     shown = [axes.index(axis) for axis in "YX" + ("S" if "S" in axes else "C" * ("C" in axes))]
-    plane = np.moveaxis(values[shown_part(values.shape, axes)], shown, range(len(shown)))
-    plane = plane.reshape(plane.shape[: len(shown)])
+    part = np.moveaxis(values[shown_part(values.shape, axes)], shown, range(len(shown)))
+    plane: NDArray[Any] = part.squeeze(tuple(range(len(shown), part.ndim)))
     if plane.shape[2:] == (1,):
         return plane[..., 0]
     if plane.shape[2:] == (2,):  # Magenta and green, which every eye can tell apart.

@@ -69,7 +69,8 @@ class Packed(Sequence[str]):
         lengths = self.ends - self.starts
         if not lengths.size or np.ptp(lengths) or not lengths[0]:
             return None
-        return np.lib.stride_tricks.sliding_window_view(self.data, int(lengths[0]))[self.starts]
+        windows = np.lib.stride_tricks.sliding_window_view(self.data, int(lengths[0]))
+        return np.asarray(windows[self.starts])
 
     def columns(self, counts: NDArray[np.signedinteger]) -> list["Packed"]:
         """Arrange the cells of rows that have so many each. Short rows get empty ones."""
@@ -97,7 +98,7 @@ def split(text: bytes, delimiter: str) -> tuple[Packed, NDArray[np.signedinteger
     data = np.frombuffer(text, np.uint8)
     lines = _count(data, "\n")
     marks = _count(data, " \t" if delimiter == " " else delimiter)
-    offset = np.int32 if len(data) < 2**31 else np.int64
+    offset: type[np.signedinteger] = np.int32 if len(data) < 2**31 else np.int64
     starts, ends = np.empty((2, lines + marks), offset)
     counts = np.empty(lines, offset)
     count = find_cells(data, ord(delimiter), starts, ends, counts)

@@ -76,7 +76,7 @@ def parse_numbers(
         while at < end:
             digit = np.uint64(np.int64(data[np.uint64(at)]) - _ZERO)
             if digit < np.uint64(10):
-                full |= whole >= np.uint64(10**18)
+                full |= bool(whole >= np.uint64(10**18))
                 whole = whole * np.uint64(10) + digit
             elif data[at] == mark and point < 0:
                 point = at

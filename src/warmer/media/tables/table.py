@@ -105,9 +105,11 @@ class Table:
         """The sheet's whole columns with ``new`` values, written as its other numbers are."""
         changed: dict[int, Cells] = {}
         for column, values in new.items():
-            cells, known = np.array(list(self.sheet.columns[column]), object), ~np.isnan(values)
-            text = numbers.to_text(values[known], self.decimal or ".")
-            cells[self.layout.rows[known]] = np.array(text, object)
+            old, known = self.sheet.columns[column], ~np.isnan(values)
+            cells, kept = np.empty(len(old), object), np.ones(len(old), bool)
+            kept[self.layout.rows[known]] = False
+            cells[kept] = np.array(list(pick(old, np.flatnonzero(kept))), object)
+            cells[~kept] = np.array(numbers.to_text(values[known], self.decimal or "."), object)
             changed[column] = cells.tolist()
         return changed
 
