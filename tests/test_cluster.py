@@ -1,4 +1,5 @@
 import os
+import socket
 import sys
 
 import psutil
@@ -30,11 +31,20 @@ def test_a_fault_on_a_worker_reaches_the_user(cluster):
 
 def test_the_test_cluster_listens_on_loopback_only(cluster):
     processes = [psutil.Process(process.pid) for process in (cluster.scheduler, *cluster.workers)]
-    sockets = [socket for process in processes for socket in process.net_connections()]
-    assert {socket.laddr.ip for socket in sockets if socket.status == "LISTEN"} == {"127.0.0.1"}
+    ends = [end for process in processes for end in process.net_connections()]
+    assert {end.laddr.ip for end in ends if end.status == "LISTEN"} == {"127.0.0.1"}
 
 
 def test_a_missing_extra_is_named(monkeypatch):
     monkeypatch.setitem(sys.modules, "distributed", None)
     with pytest.raises(WarmerError, match=r"\[cluster\]"), spreading.joined("anywhere"):
         pass
+
+
+def test_a_scheduler_that_cannot_be_reached_is_named(monkeypatch):
+    monkeypatch.setattr(spreading, "_PATIENCE", 0.1)
+    with socket.socket() as closed:
+        closed.bind(("127.0.0.1", 0))
+        for address in f"127.0.0.1:{closed.getsockname()[1]}", "no-such://scheme", "":
+            with pytest.raises(WarmerError, match="Cannot reach"), spreading.joined(address):
+                pass

@@ -1,5 +1,6 @@
 """Spreads work over a Dask cluster if one was joined, and over this machine's threads if not."""
 
+import logging
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import CancelledError
@@ -28,6 +29,8 @@ def joined(address: str | None) -> Iterator[None]:
         return
     distributed = import_extra("distributed", "cluster")
     try:
+        # A client that fails on a malformed address takes 20 s to be collected.
+        distributed.comm.get_address_host_port(address)
         client = distributed.Client(address, timeout=_PATIENCE, set_as_default=False)
     except (OSError, ValueError) as error:
         raise WarmerError(
@@ -40,6 +43,8 @@ def joined(address: str | None) -> Iterator[None]:
         yield
     finally:
         _client.reset(token)
+        # Closing a client that is trying to reconnect logs a traceback.
+        logging.getLogger("distributed.client").disabled = client.status != "running"
         client.close()
 
 
@@ -58,6 +63,7 @@ def imap(function: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[
         yield from parallel.imap(function, items)
         return
     from distributed import KilledWorker
+    from distributed.client import ClosedClientError
 
     task, pending = partial(parallel.alone, function), deque[Any]()
     try:
@@ -73,7 +79,7 @@ def imap(function: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[
             "Several workers died on the same piece of work, perhaps for lack of memory. "
             "Look at their logs, and raise their --memory-limit."
         ) from error
-    except CancelledError as error:
+    except (CancelledError, ClosedClientError) as error:
         raise WarmerError("The Dask scheduler went away. Start it, and run again.") from error
 
 
@@ -89,7 +95,7 @@ def _check_cluster(client: Any, address: str) -> None:
     def version() -> str:  # Dask sends a local function whole, so it runs where warmer is missing.
         return next((found.version for found in distributions(name="warmer")), "no version")
 
-    found = {address: client.run_on_scheduler(version), **client.run(version)}
+    found = {address: client.run_on_scheduler(version), **client.run(version, on_error="ignore")}
     for place, theirs in found.items():
         if theirs != version():
             raise WarmerError(

@@ -46,7 +46,8 @@ def kernel(function: Function) -> Function:
 
 def helper(function: Function) -> Function:
     """A function that only kernels call and that allocates nothing, which compiles much faster."""
-    return cast(Function, numba.extending.register_jitable(_nrt=False, **_OPTIONS)(function))
+    register = numba.extending.register_jitable(_nrt=False, forceinline=True, **_OPTIONS)
+    return cast(Function, register(function))
 
 
 @contextmanager

@@ -1,6 +1,7 @@
 """Files that are denoised in blocks, here and on a cluster."""
 
 import json
+import signal
 import sys
 from contextlib import contextmanager
 from pathlib import Path
@@ -51,6 +52,17 @@ def test_a_damaged_chunk_stops_the_run_and_leaves_nothing(cli):
     message = cli("denoise", "a.zarr", "--settings", "s.json", status=1).stderr
     assert "a.zarr: it is cut short or damaged" in message
     assert {path.name for path in Path().iterdir()} == {"a.zarr", "s.json"}
+
+
+def test_a_run_that_is_told_to_end_leaves_nothing(cli, monkeypatch):
+    def write(path, *_):
+        path.write_text("a start")
+        signal.raise_signal(signal.SIGTERM)
+
+    tifffile.imwrite("a.tif", NOISY, tile=(64, 64))
+    monkeypatch.setattr("warmer.media.large.tiff.write", write)
+    cli("denoise", "a.tif", "--noise", 0, status=1)
+    assert [path.name for path in Path().iterdir()] == ["a.tif"]
 
 
 def test_a_worker_that_is_killed_changes_nothing(cli, cluster, monkeypatch):

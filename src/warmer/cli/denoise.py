@@ -9,7 +9,15 @@ import click
 import warmer
 from warmer import progress
 from warmer.cli.report import printable
-from warmer.cli.shell import PATH, force_option, json_option, plot_option, say, scheduler_option
+from warmer.cli.shell import (
+    PATH,
+    force_option,
+    json_option,
+    plot_option,
+    say,
+    scheduler_option,
+    stopping_tidily,
+)
 from warmer.cli.tables import table_options
 from warmer.errors import WarmerError
 
@@ -86,6 +94,7 @@ def denoise(
 
     reports = []
     with (
+        stopping_tidily(),
         cluster.joined(scheduler),
         jit.meanwhile("warmer.analysis.rehearsal"),
         progress.task("Denoising", len(jobs)) as advance,

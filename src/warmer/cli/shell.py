@@ -1,5 +1,6 @@
 """What all commands share: common options, progress bars and the report of a user's fault."""
 
+import signal
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -42,6 +43,16 @@ class _UsageError(click.UsageError):
 def say(message: str) -> None:
     """Tell the user something that is not the result."""
     click.echo(message, err=True)
+
+
+@contextmanager
+def stopping_tidily() -> Iterator[None]:
+    """Treat a request to end, as a batch system sends, like Ctrl-C, so that drafts are removed."""
+    before = signal.signal(signal.SIGTERM, signal.default_int_handler)
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGTERM, before)
 
 
 @contextmanager

@@ -49,10 +49,10 @@ def whole_file(path: Path) -> Iterator[Path]:
         path.parent.mkdir(parents=True, exist_ok=True)
         try:
             yield draft
-            if draft.is_file():
-                with draft.open("r+b") as file:
+            for written in filter(Path.is_file, [draft, *draft.rglob("*")]):
+                with written.open("r+b") as file:
                     os.fsync(file.fileno())
-            elif is_store(path):  # A folder cannot be replaced in one step.
+            if draft.is_dir() and is_store(path):  # A folder cannot be replaced in one step.
                 old = path.rename(draft.with_name(f"{draft.name}.old"))
                 draft.rename(path)
                 draft = old

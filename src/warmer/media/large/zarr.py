@@ -5,17 +5,14 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 from numpy.typing import NDArray
 
-from warmer.axes import Bands, regions
+from warmer.axes import Bands, Cuts, region_of, regions
 from warmer.media.formats import zarr
 from warmer.media.image import Image
 from warmer.media.large import pieces
 from warmer.media.large.spool import Spool
 from warmer.media.large.stored import Stored, placeholder
-
-_AT_ONCE = 2**22  # Samples in one write. Zarr encodes their chunks side by side.
 
 
 def open_stored(path: Path) -> Stored:
@@ -28,7 +25,7 @@ def open_stored(path: Path) -> Stored:
 def write(path: Path, image: Image, samples: Spool) -> None:
     """Write what ``image`` says about its samples, and then them, in whole chunks."""
     array = zarr.create(path, image)
-    for region in regions(pieces.runs(array.shape, array.shards or array.chunks, _AT_ONCE)):
+    for region in regions(_groups(array.shape, array.shards or array.chunks)):
         array[region] = samples[region]
 
 
@@ -37,5 +34,11 @@ class _Chunks:
     path: Path
 
     def __call__(self, bands: Bands) -> NDArray[Any]:
-        chosen = tuple(spans[0] if len(spans) == 1 else np.r_[*spans] for spans in bands)
-        return np.asarray(zarr.open_store(self.path)[1].oindex[chosen])
+        _, array = zarr.open_store(self.path)
+        cuts, dtype = _groups(array.shape, array.chunks), array.dtype.newbyteorder("=")
+        return pieces.gather(bands, cuts, dtype, lambda index: array[region_of(index, cuts)])
+
+
+def _groups(shape: tuple[int, ...], chunks: tuple[int, ...]) -> Cuts:
+    """Large chunks one by one, since Zarr would hold ten at once, and small ones together."""
+    return pieces.runs(shape, chunks, 2**18)
