@@ -85,7 +85,7 @@ def test_a_search_by_mouse_is_saved_exported_and_resumed(visit, server, collecti
     page.get_by_role("button", name="Discard taken").click()
     page.get_by_role("button", name="Discard", exact=True).click()
     expect(page.get_by_role("link", name="taken")).to_have_count(0)
-    page.get_by_role("button", name="taken").click()
+    page.get_by_role("button", name="taken 3 found").click()
     assert not set(on_page(page, 1)) & set(saved)
     expect(page.locator(".found strong")).to_have_text("3")
 
@@ -94,7 +94,7 @@ def test_a_search_by_keyboard_alone(visit, server):
     page = visit(server)
     start = page.get_by_role("button", name="Start without an example")
     start.wait_for()
-    press(page, "Tab " * 8)
+    press(page, "Tab " * 9)
     expect(start).to_be_focused()
     press(page, "Enter")
     assert len({id[:5] for id in on_page(page, 1)}) == 3

@@ -189,7 +189,7 @@ def test_faults_are_named(server):
         (422, f"{path}/marks", {"marks": {1: "good"}}, "relevant"),
         (422, f"{path}/next", {"count": 0}, "count"),
         (422, "/searches", {"likes": [1]}, "likes"),
-        (400, "/searches", {"text": "a crack"}, "siglip"),
+        (400, "/searches", {"query": {"text": "a crack"}}, "siglip"),
         (400, "/searches", {"resume": "none"}, "no search named"),
         (400, f"{path}/save", {"name": " "}, "cannot be named"),
         (404, "/searches/nothing/next", {}, "no such search"),

@@ -3,13 +3,13 @@
 import json
 import os
 import sqlite3
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple, cast
 
-from warmer.collection.database import transaction
+from warmer.collection.database import ReadOnlyError, transaction
 from warmer.errors import WarmerError
 
 FILE = "warmer.sqlite"
@@ -80,6 +80,7 @@ _MIGRATIONS = [
         UNIQUE (concept, object)
     )
     """,
+    "CREATE TABLE folders (id TEXT PRIMARY KEY, inode TEXT NOT NULL)",
 ]
 
 
@@ -128,17 +129,35 @@ class State:
 
 @contextmanager
 def opened(folder: Path, *, write: bool = False) -> Iterator[sqlite3.Connection]:
-    """A transaction on the catalogue in ``folder``, which is first brought up to date."""
-    with transaction(folder / FILE, write=write) as database:
+    """A transaction on the catalogue in ``folder``, which is first brought up to date.
+
+    An old one that may not be written is read through a copy in memory.
+    """
+    file = folder / FILE
+    with transaction(file, write=write) as database:
         if _version(database, folder) == len(_MIGRATIONS):
             yield database
             return
-    with transaction(folder / FILE, write=True) as database:
-        for migration in _MIGRATIONS[_version(database, folder) :]:
-            for statement in migration.split(";"):  # A script would end the transaction.
-                database.execute(statement)
-        database.execute(f"PRAGMA user_version = {len(_MIGRATIONS)}")
+    with ExitStack() as stack:
+        try:
+            with transaction(file, write=True) as database:
+                _migrate(database, folder)
+            database = stack.enter_context(transaction(file, write=write))
+        except ReadOnlyError:
+            if write:
+                raise
+            database = stack.enter_context(closing(sqlite3.connect(":memory:")))
+            with transaction(file) as old:
+                old.backup(database)
+            _migrate(database, folder)
         yield database
+
+
+def create(folder: Path) -> None:
+    """Make the catalogue, unless there is one."""
+    if not (folder / FILE).exists():
+        with opened(folder, write=True):
+            pass
 
 
 @contextmanager
@@ -162,11 +181,23 @@ def read_state(folder: Path) -> State | None:
     return State(source, generation=generation, skipped=skipped, **json.loads(recipe))
 
 
+def read_lessons(folder: Path) -> int:
+    """How often users have changed what they teach."""
+    with opened(folder) as database:
+        return int(database.execute("SELECT count FROM lessons").fetchone()[0])
+
+
 def read_records(folder: Path) -> list[Record]:
     """All items, present or not."""
     with opened(folder) as database:
         rows = database.execute(f"SELECT {_COLUMNS} FROM objects WHERE parent IS NULL ORDER BY 1")
         return list(map(Record._make, rows))
+
+
+def read_folders(folder: Path) -> dict[str, str]:
+    """The inode of each folder that holds items."""
+    with opened(folder) as database:
+        return dict(database.execute("SELECT id, inode FROM folders"))
 
 
 def read_part_numbers(folder: Path) -> dict[tuple[int, str], int]:
@@ -202,11 +233,24 @@ def read_search_names(folder: Path) -> list[str]:
         return [name for (name,) in database.execute("SELECT name FROM searches ORDER BY name")]
 
 
-def commit(folder: Path, state: State, changed: Iterable[Record]) -> None:
+def read_concept_names(folder: Path) -> list[str]:
+    """The names of the concepts, in alphabetical order."""
+    with opened(folder) as database:
+        return [name for (name,) in database.execute("SELECT name FROM concepts ORDER BY name")]
+
+
+def commit(
+    folder: Path, state: State, changed: Iterable[Record], folders: Mapping[str, str]
+) -> None:
     """Switch to a new state and its new or changed records, in one step."""
     with opened(folder, write=True) as database:
         blanks = ", ".join("?" * len(Record._fields))
-        database.executemany(f"REPLACE INTO objects ({_COLUMNS}) VALUES ({blanks})", changed)
+        # REPLACE would delete each row first, and search all that refers to objects for it.
+        updates = ", ".join(f"{name} = excluded.{name}" for name in Record._fields[1:])
+        insert = f"INSERT INTO objects ({_COLUMNS}) VALUES ({blanks})"
+        database.executemany(f"{insert} ON CONFLICT (number) DO UPDATE SET {updates}", changed)
+        database.execute("DELETE FROM folders")
+        database.executemany("INSERT INTO folders VALUES (?, ?)", folders.items())
         database.execute("DELETE FROM skipped")
         database.executemany("INSERT INTO skipped VALUES (?, ?)", state.skipped.items())
         database.execute("DELETE FROM state")
@@ -216,8 +260,18 @@ def commit(folder: Path, state: State, changed: Iterable[Record]) -> None:
         database.execute("INSERT INTO state VALUES (?, ?, ?)", row)
 
 
+def _migrate(database: sqlite3.Connection, folder: Path) -> None:
+    for migration in _MIGRATIONS[_version(database, folder) :]:
+        for statement in migration.split(";"):  # A script would end the transaction.
+            database.execute(statement)
+    database.execute(f"PRAGMA user_version = {len(_MIGRATIONS)}")
+
+
 def _version(database: sqlite3.Connection, folder: Path) -> int:
     version: int = database.execute("PRAGMA user_version").fetchone()[0]
     if version > len(_MIGRATIONS):
-        raise WarmerError(f"{folder} was written by a newer warmer. Upgrade warmer to open it.")
+        raise WarmerError(
+            f"{folder} was written by a newer warmer, in format {version}. This one reads formats "
+            f"up to {len(_MIGRATIONS)}. Upgrade warmer to open it."
+        )
     return version

@@ -4,6 +4,7 @@ import hashlib
 from collections.abc import Iterator
 from contextlib import suppress
 from io import BytesIO
+from itertools import chain
 
 import PIL.Image
 
@@ -37,9 +38,9 @@ class Thumbnails:
                 for id, digest, context, stamp in database.execute(query)
             }
 
-    def version(self, id: str) -> str:
-        """Text that changes with an item's content, for whoever caches its pictures."""
-        return self._digest(id)[:6].hex()
+    def version(self, id: str) -> str | None:
+        """Text that changes with an object's picture, for caches. ``None`` if it has none."""
+        return self._collection.cover(id) and self.digest(id)[:6].hex()
 
     def get(self, id: str) -> bytes:
         """An object's thumbnail, as JPEG."""
@@ -48,7 +49,7 @@ class Thumbnails:
             return stored
         picture = PIL.Image.fromarray(self._collection.picture(id, longest=SIDE))
         picture.save(jpeg := BytesIO(), "JPEG", quality=88)
-        if digest and self._is_as_indexed(id):
+        if digest and self.is_as_indexed(id):
             with suppress(WarmerError), transaction(self._store, write=True) as database:
                 database.execute(_SCHEMA)
                 database.execute("REPLACE INTO thumbnails VALUES (?, ?)", (digest, jpeg.getvalue()))
@@ -63,21 +64,24 @@ class Thumbnails:
         return None
 
     def missing(self) -> Iterator[str]:
-        """The items whose thumbnails would be kept, and have not been made."""
+        """The items, and then the pictures in them, whose thumbnails are worth making ahead."""
         stored: set[bytes] = set()
         with suppress(WarmerError), transaction(self._store) as database:
             stored.update(digest for (digest,) in database.execute("SELECT digest FROM thumbnails"))
-        for id in self._collection.ids:
+        tree = self._collection.generation.tree
+        inner = tree.of_kind("image")[tree.of_kind("image") >= tree.items]
+        for id in chain(self._collection.ids, map(self._collection.generation.id, inner)):
             if (digest := self._digest_to_keep(id)) and digest not in stored:
+                stored.add(digest)
                 yield id
 
     def _digest_to_keep(self, id: str) -> bytes | None:
         item = id.partition("#")[0]
         size = int(self._files.get(item, (None, "0"))[1].split()[0])
         worthwhile = size > _WORTH_KEEPING or (size and self._collection.kind(item) != "image")
-        return self._digest(id) if worthwhile and self._collection.cover(id) else None
+        return self.digest(id) if worthwhile and self._collection.cover(id) else None
 
-    def _digest(self, id: str) -> bytes:
+    def digest(self, id: str) -> bytes:
         """A hash of all that an object's picture depends on."""
         digest = self._files.get(id.partition("#")[0], (b"",))[0]
         if not digest or (cover := self._collection.cover(id)) in (None, id.partition("#")[0]):
@@ -85,7 +89,7 @@ class Thumbnails:
         place = cover.partition("#")[2] + self._collection.details(cover).to_json()
         return hashlib.sha256(digest + place.encode()).digest()
 
-    def _is_as_indexed(self, id: str) -> bool:
+    def is_as_indexed(self, id: str) -> bool:
         """A file that was edited since must not lend its looks to the content it had."""
         with suppress(OSError):
             status = self._collection.file(id).stat()

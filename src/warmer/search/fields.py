@@ -69,6 +69,25 @@ class MapView:
         gaps = self.space.points[rows] - level.codebook[divmod(unit, level.side)]
         return self.space.members[rows[np.argsort(np.linalg.norm(gaps, axis=1), kind="stable")]]
 
+    def typical(self) -> NDArray[np.int64]:
+        """The row of each unit's most typical object, or -1 if it is empty, ``(side, side)``."""
+        return np.where(self.counts() > 0, self.space.members[self.level.labels], -1)
+
+    def majority(self, classes: NDArray[np.int64]) -> tuple[NDArray[np.int64], Square]:
+        """Each unit's commonest class, or -1, and that class's share of those that have one.
+
+        ``classes`` has a number from 0 for each row of the tree, or -1 where there is no class.
+        """
+        own, side = classes[self.space.members], self.level.side
+        known = np.column_stack([self.level.units, own])[own >= 0]
+        pairs, votes = np.unique(known, axis=0, return_counts=True)
+        commonest, shares = np.full(side**2, -1), np.zeros(side**2)
+        rising = np.argsort(votes, kind="stable")  # The last one that is written to a unit stays.
+        units, candidates = pairs[rising].T
+        commonest[units] = candidates
+        shares[units] = votes[rising] / np.bincount(known[:, 0], minlength=side**2)[units]
+        return commonest.reshape(side, side), shares.reshape(side, side)
+
     def borders(self) -> tuple[Square, Square]:
         """:meth:`Level.gaps` from 0 to 1, where a few outliers do not set the scale."""
         down, right = (gaps.astype(np.float64) for gaps in self.level.gaps())

@@ -4,7 +4,9 @@ from pathlib import Path
 
 from warmer.collection.collection import Collection
 from warmer.collection.naming import BLANKS, ItemTable, spelling
+from warmer.collection.tagging import Keywords
 from warmer.errors import WarmerError
+from warmer.search.keywords import checked
 
 _LABEL_HEADINGS = ("label", "labels", "class", "category")
 
@@ -12,6 +14,19 @@ _LABEL_HEADINGS = ("label", "labels", "class", "category")
 def folder_labels(collection: Collection) -> dict[str, str]:
     """The folder of each item that lies in one below the source."""
     return {id: id.rpartition("/")[0] for id in collection.ids if "/" in id}
+
+
+def keyword_labels(collection: Collection, keywords: Keywords) -> dict[str, str]:
+    """The keyword of each object that has just one of these.
+
+    A single keyword stands against the objects that have only others, as "not" and the keyword.
+    """
+    chosen = checked(collection, keywords)
+    if not chosen:
+        raise WarmerError("No keyword was given. Name those that are the labels.")
+    rest = [f"not {chosen[0]}"] if len(chosen) == 1 else []
+    held = ((id, set(own).intersection(chosen) or rest) for id, own in collection.keywords.items())
+    return {id: min(labels) for id, labels in held if len(labels) == 1}
 
 
 def table_labels(

@@ -269,9 +269,21 @@ class Search:
     @classmethod
     def load(cls, collection: Collection, name: str) -> Self:
         """Resume a saved search. Marks on items that are gone rest until the items return."""
+        return cls.of(collection, saved.read(collection.path, name), name=name)
+
+    @classmethod
+    def of(
+        cls,
+        collection: Collection,
+        transcript: Transcript,
+        *,
+        name: str | None = None,
+        shown: Iterable[Hit] = (),
+    ) -> Self:
+        """Go on from a transcript. ``shown`` are earlier hits, whose scores an export gives."""
         search = cls(collection)
-        search._name = name
-        search._take_up(saved.read(collection.path, name))
+        search._name, search._shown = name, {hit.id: hit for hit in shown}
+        search._take_up(transcript)
         return search
 
     @staticmethod

@@ -12,7 +12,7 @@ from fastapi.responses import JSONResponse
 from fastapi.staticfiles import StaticFiles
 
 from warmer.errors import WarmerError
-from warmer.web.api import denoising, inspecting, items, maps, searches
+from warmer.web.api import about, denoising, examples, inspecting, items, maps, searches, teaching
 from warmer.web.guard import Guard
 from warmer.web.jobs import Jobs
 from warmer.web.library import Library
@@ -44,7 +44,7 @@ def create_app(collection: Path | None, *, token: str | None = None) -> FastAPI:
     )
     app.state.library = library
     app.state.sessions = None if library is None else Sessions(library)
-    for module in (searches, items, maps, denoising, inspecting):
+    for module in (searches, examples, about, items, maps, teaching, denoising, inspecting):
         app.include_router(module.router, prefix="/api")
     mimetypes.add_type("text/javascript", ".js")  # Windows may say otherwise, which stops modules.
     app.mount("/", StaticFiles(directory=Path(__file__).with_name("static"), html=True))

@@ -15,10 +15,12 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from http import HTTPStatus
 from pathlib import Path
+from typing import Self
 
 from warmer.errors import WarmerError
 from warmer.search.examples import Outsider
 from warmer.search.feedback import Mark, Transcript
+from warmer.search.search import Search
 from warmer.web.refusals import Refusal
 
 FILE = "drafts.sqlite"
@@ -36,11 +38,25 @@ _TABLES = (
 class Origin:
     """What a search starts from, which no undo takes back."""
 
-    text: str | None = None
     ranker: str = "gp"
     scope: list[int] | None = None
+    features: list[str] | None = None
     steps: int = 1
     """How many of the first steps belong to it."""
+
+
+@dataclass(frozen=True)
+class Query:
+    """What is asked for besides by marks, as ``Search`` takes it."""
+
+    text: str | None = None
+    kind: str | None = None
+    keywords: list[str] = field(default_factory=list)
+    concepts: list[str] = field(default_factory=list)
+
+    @classmethod
+    def of(cls, search: Search | Transcript) -> Self:
+        return cls(search.text, search.kind, search.keywords, search.concepts)
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,8 +68,11 @@ class Step:
     """A new outside example."""
     examples: list[tuple[int, Mark | None]] = field(default_factory=list)
     """Marks on outside examples, which are numbered as they came."""
-    page: list[int] | None = None
-    """What was shown next."""
+    query: Query | None = None
+    page: list[tuple[int, int | None]] | None = None
+    """What was shown next, each with its part that matched."""
+    instead: bool = False
+    """Whether that page replaces the one before, whose unmarked items may then come again."""
 
 
 @dataclass
@@ -133,6 +152,12 @@ class Drafts:
             rows = database.execute(f"{query} ORDER BY touched DESC", (owner,))
             return [Summary(*row) for row in rows]
 
+    def unlink(self, name: str) -> None:
+        """Make the drafts that continue a saved search stand on their own, under its name."""
+        change = "UPDATE drafts SET (title, name, basis, saved) = (name, NULL, NULL, FALSE)"
+        with self._transaction() as database:
+            database.execute(f"{change} WHERE name = ?", (name,))
+
     def delete(self, key: str) -> None:
         with self._transaction() as database:
             database.execute("DELETE FROM drafts WHERE key = ?", (key,))
@@ -160,18 +185,20 @@ def new_key() -> str:
 
 def fingerprint(transcript: Transcript) -> str:
     """Tells whether someone else has saved other marks under a name."""
-    marks = sorted(transcript.seen.items()), list(transcript.outsiders.values()), transcript.text
-    return hashlib.sha256(json.dumps(marks).encode()).hexdigest()
+    marks = sorted(transcript.seen.items()), list(transcript.outsiders.values())
+    return hashlib.sha256(json.dumps([marks, vars(Query.of(transcript))]).encode()).hexdigest()
 
 
 def _write_steps(database: sqlite3.Connection, draft: Draft, kept: int) -> None:
     database.execute("DELETE FROM steps WHERE draft = ? AND position >= ?", (draft.key, kept))
     for position, step in enumerate(draft.steps[kept:], kept):
-        change = json.dumps({"marks": step.marks, "examples": step.examples, "page": step.page})
+        change = json.dumps(vars(step) | {"picture": None}, default=vars)
         row = draft.key, position, change, step.picture and step.picture.to_bytes()
         database.execute("INSERT INTO steps VALUES (?, ?, ?, ?)", row)
 
 
 def _step(change: str, picture: bytes | None) -> Step:
-    example = Outsider.from_bytes(picture) if picture else None
-    return Step(picture=example, **json.loads(change))
+    parts = json.loads(change)
+    parts["picture"] = picture and Outsider.from_bytes(picture)
+    parts["query"] = parts["query"] and Query(**parts["query"])
+    return Step(**parts)

@@ -1,62 +1,16 @@
-"""The collection that the app shows, kept up to date while it is indexed."""
+"""The collection that the app shows, kept up to date while it is indexed and taught."""
 
 import threading
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
-from functools import cached_property
-from http import HTTPStatus
 from pathlib import Path
 
-from warmer.collection.collection import Collection
-from warmer.collection.thumbnails import Thumbnails
+from warmer.collection import catalogue
 from warmer.errors import WarmerError
-from warmer.search.search import Search
-from warmer.web.refusals import Refusal
+from warmer.web.edition import Edition, Lessons
 
-_TOUR = 48
 _LULL = 0.5  # Seconds without a request, after which spare time goes into thumbnails.
-
-
-@dataclass(frozen=True)
-class Item:
-    """An item as the API names it."""
-
-    number: int
-    """Stays the same when the file is renamed or edited."""
-    id: str
-    version: str | None
-    """Changes with the content. ``None`` if there is no picture, as for given vectors."""
-
-
-class Edition:
-    """The collection as one run of the indexer left it."""
-
-    def __init__(self, path: Path) -> None:
-        self.collection = Collection(path)
-        self.thumbnails = Thumbnails(self.collection)
-
-    def items(self, rows: Iterable[int]) -> list[Item]:
-        """The items in these rows. Row -1, of one that is gone, is passed over."""
-        ids, numbers = self.collection.generation.ids, self.collection.generation.numbers
-        version = self.thumbnails.version if self.collection.source else lambda _: None
-        return [Item(int(numbers[row]), ids[row], version(ids[row])) for row in rows if row >= 0]
-
-    def numbered(self, numbers: Iterable[int]) -> list[Item]:
-        """Those of these objects that are in this edition."""
-        return self.items(self.collection.generation.rows_of(numbers).tolist())
-
-    def id(self, number: int) -> str:
-        """The id of an object that must be in this edition."""
-        for item in self.numbered([number] if 0 < number < 2**63 else []):
-            return item.id
-        raise Refusal(HTTPStatus.NOT_FOUND, f"The collection has no item number {number}.")
-
-    @cached_property
-    def tour(self) -> list[int]:
-        """The rows of some items that differ widely."""
-        return [self.collection.row(hit.id) for hit in Search(self.collection).next(_TOUR)]
 
 
 class Library:
@@ -77,6 +31,8 @@ class Library:
         with self._lock:
             if not self._edition.collection.is_current():
                 self._edition = Edition(self.path)
+            if (count := catalogue.read_lessons(self.path)) != self._edition.lessons.count:
+                self._edition.lessons = Lessons(self._edition.collection, count)
         return self.opened()
 
     @contextmanager

@@ -20,6 +20,13 @@ def png(pixels: NDArray[np.uint8]) -> Response:
     return Response(file.getvalue(), media_type="image/png")
 
 
+def spotlight(heat: NDArray[np.floating]) -> NDArray[np.uint8]:
+    """Values from 0 to 1 as a layer to lay over a picture: dark where low, and aglow where high."""
+    colours = [[8, 12, 36, 205], [40, 20, 30, 130], [255, 110, 0, 60], [255, 150, 0, 110]]
+    channels = [np.interp(heat, [0, 0.35, 0.65, 1], values) for values in np.transpose(colours)]
+    return np.stack(channels, axis=-1).astype(np.uint8)
+
+
 def shades(values: NDArray[Any], low: float, high: float) -> NDArray[np.uint8]:
     """``(colours, H, W)`` values as a picture in which ``low`` is black and ``high`` white."""
     scaled = (np.nan_to_num(values.astype(np.float64), nan=low) - low) * (255 / ((high - low) or 1))

@@ -5,13 +5,15 @@ from dataclasses import dataclass, field, replace
 from http import HTTPStatus
 from typing import Self, get_args
 
+import numpy as np
+
 from warmer.errors import WarmerError
 from warmer.search import saved
-from warmer.search.examples import Example, Outsider
-from warmer.search.feedback import Mark
-from warmer.search.search import Search
-from warmer.web.drafts import Draft, Drafts, Step, fingerprint
-from warmer.web.library import Edition
+from warmer.search.examples import Outsider
+from warmer.search.feedback import Mark, Transcript
+from warmer.search.search import Hit, Search
+from warmer.web.drafts import Draft, Drafts, Query, Step, fingerprint
+from warmer.web.edition import Edition, Lessons
 from warmer.web.refusals import Refusal
 
 Marks = list[tuple[int, Mark | None]]
@@ -24,7 +26,9 @@ class Tally:
     seen: dict[int, Mark | None] = field(default_factory=dict)
     pictures: list[Outsider] = field(default_factory=list)
     examples: dict[int, Mark | None] = field(default_factory=dict)
-    page: list[int] = field(default_factory=list)
+    query: Query = field(default_factory=Query)
+    page: dict[int, int | None] = field(default_factory=dict)
+    """Each object on it, with its part that matched."""
     pages: int = 0
 
     @classmethod
@@ -35,16 +39,24 @@ class Tally:
         return tally
 
     def add(self, step: Step) -> None:
+        if step.instead:
+            self.seen = {n: mark for n, mark in self.seen.items() if mark or n not in self.page}
+            self.pages -= 1
         self.seen.update(step.marks)
         self.pictures += [] if step.picture is None else [step.picture]
         self.examples.update(step.examples)
+        self.query = step.query or self.query
         if step.page is not None:
-            self.seen.update(dict.fromkeys(step.page))
-            self.page, self.pages = step.page, self.pages + 1
+            self.page, self.pages = dict(step.page), self.pages + 1
+            self.seen.update(dict.fromkeys(self.page))
 
     @property
     def found(self) -> int:
         return list(self.seen.values()).count("relevant")
+
+    @property
+    def outsiders(self) -> dict[Outsider, Mark]:
+        return {self.pictures[number]: mark for number, mark in self.examples.items() if mark}
 
 
 class Session:
@@ -55,20 +67,19 @@ class Session:
         self.tally = Tally.of(draft.steps)
         self._drafts = drafts
         self._search: Search | None = None
+        self._lessons: Lessons | None = None
+        self._shown: list[Hit] = []
 
     @property
     def search(self) -> Search:
-        if self._search is None or self._search.collection is not self.edition.collection:
-            origin, tally = self.draft.origin, self.tally
-            within = None if origin.scope is None else self._ids(origin.scope)
-            search = Search(
-                self.edition.collection, text=origin.text, within=within, ranker=origin.ranker
+        """It knows the collection's latest files, and the latest that anyone has taught."""
+        if self._search is None or self._lessons is not self.edition.lessons:
+            self._lessons, collection = self.edition.lessons, self.edition.collection
+            self._search = None
+            search = Search.of(
+                collection, self._transcript(), name=self.draft.name, shown=self._shown
             )
-            search.skip(self._ids(tally.seen))
-            for number, mark in tally.examples.items():
-                if mark:
-                    search.mark(**{mark: _example(tally.pictures[number])})
-            self._mark(search, tally.seen)
+            self._mark(search, self.tally.seen)  # A mark on a region also rules out its picture.
             self._search = search
         return self._search
 
@@ -81,24 +92,40 @@ class Session:
         for number, _ in marks:
             if number not in self.tally.seen:  # One that was shown may have gone since.
                 self.edition.id(number)
-        news = {n: mark for n, mark in dict(marks).items() if self.tally.seen.get(n) != mark}
+        news = [(n, mark) for n, mark in dict(marks).items() if self.tally.seen.get(n) != mark]
         if news or show:
-            self._mark(self.search, news)
-            self._append(Step(list(news.items()), page=self.next_page(show) if show else None))
+            self.do(Step(news), show=show)
 
-    def next_page(self, count: int) -> list[int]:
-        collection = self.edition.collection
-        rows = [collection.row(hit.id) for hit in self.search.next(count)]
-        return [item.number for item in self.edition.items(rows)]
+    def do(self, step: Step, *, show: int = 0) -> None:
+        """Apply a step and write it down."""
+        steps = self.draft.steps
+        try:
+            step = self.apply(step, show=show)
+        except WarmerError:
+            self._go_back()
+            raise
+        self._write(replace(self.draft, steps=[*steps, step], saved=False), kept=len(steps))
 
-    def add_example(self, picture: Outsider) -> None:
-        self.search.mark(relevant=_example(picture))
-        self._append(Step(picture=picture, examples=[(len(self.tally.pictures), "relevant")]))
-
-    def mark_example(self, number: int, mark: Mark | None) -> None:
-        self.picture(number)
-        self._search = None
-        self._append(Step(examples=[(number, mark)]))
+    def apply(self, step: Step, *, show: int) -> Step:
+        """Let a step take effect. It comes back complete with its page of ``show`` items."""
+        if step.query is not None:
+            asking = Search(self.edition.collection, **vars(step.query))
+            step = replace(step, query=Query.of(asking))  # Checked, and in its one spelling.
+        self.tally.add(step)
+        if step.query or step.examples or step.instead:
+            self._search = None
+        elif self._search is not None:
+            self._mark(self._search, dict(step.marks))
+        if not show:
+            return step
+        hits, number = self.search.next(show), self.edition.number
+        page = [
+            (number(hit.id), number(hit.part) if hit.part and hit.part != hit.id else None)
+            for hit in hits
+        ]
+        self._shown += hits
+        self.tally.add(Step(page=page))
+        return replace(step, page=page)
 
     def picture(self, number: int) -> Outsider:
         if number not in range(len(self.tally.pictures)):
@@ -120,37 +147,38 @@ class Session:
                 raise Refusal(HTTPStatus.CONFLICT, f"A search named “{name}” exists already.")
             if fingerprint(saved.read(folder, name)) != self.draft.basis:
                 raise Refusal(HTTPStatus.CONFLICT, f"Someone has saved other marks as “{name}”.")
-        self.search.save(name, replace=taken)
-        written = saved.read(folder, name)
-        if written.seen != self.tally.seen:  # Marks on items that are gone rest until they return.
-            written = replace(written, seen=self.tally.seen)
-            saved.write(folder, name, written, replace=True)
-        draft = replace(self.draft, name=name, basis=fingerprint(written), saved=True)
+        saved.write(folder, name, transcript := self._transcript(), replace=taken)
+        draft = replace(self.draft, name=name, basis=fingerprint(transcript), saved=True)
         self._write(draft, kept=len(draft.steps))
 
-    def _append(self, step: Step) -> None:
-        steps = self.draft.steps
-        self.tally.add(step)
-        self._write(replace(self.draft, steps=[*steps, step], saved=False), kept=len(steps))
+    def having(self, wanted: Mark | None, marks: dict[int, Mark | None]) -> list[str]:
+        """The ids of those objects that have this mark and are still there."""
+        return self.edition.ids(number for number, mark in marks.items() if mark == wanted)
+
+    def _transcript(self) -> Transcript:
+        origin, tally = self.draft.origin, self.tally
+        scope = None if origin.scope is None else np.array(origin.scope, np.int64)
+        return Transcript(
+            origin.ranker,
+            scope,
+            dict(tally.seen),
+            tally.outsiders,
+            features=origin.features,
+            **vars(tally.query),
+        )
 
     def _write(self, draft: Draft, *, kept: int) -> None:
         try:
             self._drafts.update(draft, kept=kept, found=self.tally.found)
-        except WarmerError:  # What could not be written down did not happen.
-            self.tally, self._search = Tally.of(self.draft.steps), None
+        except WarmerError:
+            self._go_back()
             raise
         self.draft = draft
 
+    def _go_back(self) -> None:
+        """What could not be written down did not happen."""
+        self.tally, self._search = Tally.of(self.draft.steps), None
+
     def _mark(self, search: Search, marks: dict[int, Mark | None]) -> None:
-        def having(wanted: Mark | None) -> list[str]:
-            return self._ids(number for number, mark in marks.items() if mark == wanted)
-
-        search.unmark(having(None))
-        search.mark(**{mark: having(mark) for mark in get_args(Mark)})
-
-    def _ids(self, numbers: Iterable[int]) -> list[str]:
-        return [item.id for item in self.edition.numbered(numbers)]
-
-
-def _example(picture: Outsider) -> Example:
-    return Example(picture.pixels, mask=picture.mask)
+        search.unmark(self.having(None, marks))
+        search.mark(**{mark: self.having(mark, marks) for mark in get_args(Mark)})

@@ -4,14 +4,13 @@ import threading
 from collections import OrderedDict
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import replace
 from weakref import WeakValueDictionary
 
 from warmer.search import saved
-from warmer.search.examples import Outsider
-from warmer.web.drafts import Draft, Drafts, Origin, Step, fingerprint, new_key
+from warmer.search.search import Search
+from warmer.web.drafts import Draft, Drafts, Origin, Query, Step, fingerprint, new_key
 from warmer.web.library import Library
-from warmer.web.session import Marks, Session, Tally
+from warmer.web.session import Session
 
 _MOST_IN_MEMORY = 64
 
@@ -37,25 +36,10 @@ class Sessions:
             self._remember(session)
             yield session
 
-    def start(
-        self,
-        owner: str,
-        count: int,
-        *,
-        like: list[int] | None = None,
-        text: str | None = None,
-        picture: tuple[str, Outsider] | None = None,
-    ) -> Session:
-        """A new search from items, words, a named picture or nothing, with its first page."""
-        edition = self.library.latest()
-        names = [edition.id(number).rpartition("/")[2] for number in like or []]
-        marks: Marks = [(number, "relevant") for number in like or []]
-        step = Step(marks)
-        if picture is not None:
-            names.append(picture[0])
-            step = Step(marks, picture[1], [(0, "relevant")])
-        title = f"“{text}”" if text else f"Like {names[0]}" if names else "Browsing"
-        return self._open(Draft(new_key(), Origin(text), [step]), owner, title, count)
+    def start(self, owner: str, count: int, step: Step, *, example: str | None = None) -> Session:
+        """A new search with its first page. ``example`` is the name of what it starts from."""
+        title = f"Like {example}" if example else _title(step.query or Query())
+        return self._open(Draft(new_key(), Origin(), []), step, owner, title, count)
 
     def resume(self, owner: str, count: int, name: str) -> Session:
         """A draft that goes on from a saved search, which stays as it is until saved again."""
@@ -64,11 +48,19 @@ class Sessions:
             Step(picture=outsider, examples=[(number, mark)])
             for number, (outsider, mark) in enumerate(transcript.outsiders.items())
         ]
-        steps.append(Step(list(transcript.seen.items())))
+        steps.append(Step(query=Query.of(transcript)))
         scope = None if transcript.scope is None else transcript.scope.tolist()
-        origin = Origin(transcript.text, transcript.ranker, scope, len(steps))
+        origin = Origin(transcript.ranker, scope, transcript.features, len(steps) + 1)
         draft = Draft(new_key(), origin, steps, name, fingerprint(transcript), saved=True)
-        return self._open(draft, owner, name, count)
+        return self._open(draft, Step(list(transcript.seen.items())), owner, name, count)
+
+    def delete_saved(self, name: str) -> None:
+        """Delete a saved search. The drafts that continue it keep their marks, now unsaved."""
+        Search.delete(self.library.latest().collection, name)
+        self.drafts.unlink(name)
+        with self._lock:
+            for key in [key for key, each in self._recent.items() if each.draft.name == name]:
+                del self._recent[key]
 
     def discard(self, key: str) -> None:
         with self.using(key):
@@ -76,10 +68,9 @@ class Sessions:
             with self._lock:
                 self._recent.pop(key, None)
 
-    def _open(self, draft: Draft, owner: str, title: str, count: int) -> Session:
+    def _open(self, draft: Draft, step: Step, owner: str, title: str, count: int) -> Session:
         session = Session(draft, self.drafts, self.library.latest())
-        draft.steps[-1] = replace(draft.steps[-1], page=session.next_page(count))
-        session.tally = Tally.of(draft.steps)
+        draft.steps.append(session.apply(step, show=count))
         self.drafts.create(draft, owner=owner, title=title, found=session.tally.found)
         self._remember(session)
         return session
@@ -90,3 +81,8 @@ class Sessions:
             self._recent.move_to_end(session.draft.key)
             if len(self._recent) > _MOST_IN_MEMORY:
                 self._recent.popitem(last=False)
+
+
+def _title(query: Query) -> str:
+    words = [f"“{query.text}”"] if query.text else []
+    return ", ".join([*words, *query.concepts, *query.keywords]) or "Browsing"

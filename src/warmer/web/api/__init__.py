@@ -7,12 +7,19 @@ from http import HTTPStatus
 from typing import Annotated, cast
 
 from fastapi import Depends, Query, Request
+from pydantic import BaseModel, ConfigDict
 
 from warmer.web.jobs import Jobs
 from warmer.web.library import Library
 from warmer.web.refusals import Refusal
 from warmer.web.sessions import Sessions
 from warmer.web.uploads import Upload
+
+
+class Body(BaseModel):
+    """A request's JSON, in which a misspelt field is a fault."""
+
+    model_config = ConfigDict(extra="forbid")
 
 
 async def _sessions(request: Request) -> Sessions:

@@ -16,6 +16,7 @@ from warmer.media.tables.series import Selection
 from warmer.web.api import TheJobs, TheLibrary, TheUpload
 from warmer.web.api.inspecting import TheResult, nullable
 from warmer.web.jobs import Job, Jobs, State
+from warmer.web.pictures import png
 from warmer.web.refusals import Refusal
 from warmer.web.results import Result, denoise_upload
 from warmer.web.uploads import MAX_BYTES, Upload
@@ -112,10 +113,15 @@ def start(jobs: TheJobs, options: TheOptions, upload: TheUpload) -> Status:
 
 @router.post("/item")
 def start_on_item(jobs: TheJobs, library: TheLibrary, options: TheOptions, number: int) -> Status:
-    """Denoise a copy of one of the collection's items."""
+    """Denoise a copy of one of the collection's images, or the picture of any other object."""
     edition = library.latest()
-    id = edition.id(number)
-    return options.start(jobs, _copy(edition.collection.file(id), id.rpartition("/")[2]))
+    collection, id = edition.collection, edition.id(number)
+    name = id.rpartition("/")[2]
+    if "#" not in id and collection.kind(id) == "image":
+        return options.start(jobs, _copy(collection.file(id), name))
+    upload = Upload(f"{name}.png")
+    upload.path.write_bytes(png(collection.picture(id, longest=None)).body)
+    return options.start(jobs, upload)
 
 
 @router.post("/{key}/again")

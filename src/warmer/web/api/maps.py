@@ -12,10 +12,11 @@ from warmer.errors import WarmerError
 from warmer.search.fields import MapView
 from warmer.web import pictures
 from warmer.web.api import TheLibrary, TheSessions
-from warmer.web.api.items import Listing
+from warmer.web.api.items import Listing, Many
 
 router = APIRouter(tags=["maps"])
 
+_WORDS = 100
 _TILE = 8  # Units along a tile's side.
 Index = Annotated[int, Query(ge=0)]
 
@@ -28,6 +29,17 @@ class Units:
     """From 0 to 1, the distance to the unit below, for all rows but the last."""
     right: list[float]
     """Likewise to the right, for all columns but the last."""
+    words: dict[int, str]
+    """By unit, what to write where the typical object is a text or has no picture."""
+
+
+@dataclass(frozen=True)
+class Colouring:
+    names: list[str]
+    commonest: list[int]
+    """Each unit's commonest label, as its position in ``names``, or -1."""
+    shares: list[float]
+    """That label's share of the unit."""
 
 
 @dataclass(frozen=True)
@@ -43,23 +55,32 @@ class Field:
 @router.get("/map")
 def units(library: TheLibrary, feature: str, level: int) -> Units:
     """How many items each unit holds, and how far apart neighbours are."""
-    view = MapView.of(library.latest().collection, feature, level)
+    edition = library.latest()
+    view = MapView.of(edition.collection, feature, level)
     down, right = (gaps.round(2).ravel().tolist() for gaps in view.borders())
-    return Units(view.level.side, view.counts().ravel().tolist(), down, right)
+    rows, tree = view.typical().ravel(), edition.collection.generation.tree
+    words = {}
+    for unit in np.flatnonzero(rows >= 0).tolist() if not tree.is_flat else ():
+        if tree.kind(rows[unit]) == "text" or tree.cover(rows[unit]) is None:
+            [item] = edition.items([rows[unit]])
+            words[unit] = (item.title or item.words or item.id)[:_WORDS]
+    return Units(view.level.side, view.counts().ravel().tolist(), down, right, words)
+
+
+@router.get("/map/labels")
+def labels(library: TheLibrary, feature: str, level: int, attribute: str) -> Colouring:
+    """How an attribute's labels lie on any map. Objects that have none count as the likeliest."""
+    edition = library.latest()
+    names, classes = edition.lessons.classes(attribute)
+    commonest, shares = MapView.of(edition.collection, feature, level).majority(classes)
+    return Colouring(names, commonest.ravel().tolist(), shares.round(2).ravel().tolist())
 
 
 @router.get("/map/unit")
-def unit(
-    library: TheLibrary,
-    feature: str,
-    level: int,
-    unit: int,
-    count: Annotated[int, Query(ge=1, le=5000)] = 60,
-) -> Listing:
+def unit(library: TheLibrary, feature: str, level: int, unit: int, count: Many = 60) -> Listing:
     """A unit's items, the most typical first."""
     edition = library.latest()
-    rows = MapView.of(edition.collection, feature, level).rows(unit)
-    return Listing(len(rows), edition.items(rows[:count].tolist()))
+    return Listing.of(edition, MapView.of(edition.collection, feature, level).rows(unit), count)
 
 
 @router.get("/map/tile", response_class=Response)
@@ -73,20 +94,20 @@ def tile(
     version: str = "",
 ) -> Response:
     """The label images of 8 × 8 units, ``cell`` pixels each, as a JPEG. Empty units are grey."""
-    edition = library.opened()
+    edition = library.latest()
     view = MapView.of(edition.collection, feature, level)
-    ids, counts = edition.collection.generation.ids, view.counts()
+    id, typical = edition.collection.generation.id, view.typical()
     rows, columns = (range(view.level.side)[_TILE * i : _TILE * (i + 1)] for i in (row, column))
     if not rows or not columns:
         raise WarmerError(f"This level has no tile in row {row} and column {column}.")
 
     def label(place: tuple[int, int]) -> bytes | None:
         with suppress(WarmerError):  # One lost file should not blank its neighbours.
-            return edition.thumbnails.get(ids[view.level.labels[place]]) if counts[place] else None
+            return edition.thumbnails.get(id(typical[place])) if typical[place] >= 0 else None
         return None
 
     jpeg = pictures.mosaic(list(map(label, product(rows, columns))), len(columns), cell)
-    lasting = version == edition.collection.generation.name
+    lasting = version == edition.version_of(feature)
     return Response(jpeg, headers=pictures.FOREVER if lasting else None, media_type="image/jpeg")
 
 

@@ -1,22 +1,21 @@
 """Searching. Every change is written down before it is answered."""
 
 from base64 import b64encode
+from collections.abc import Callable
 from dataclasses import dataclass
 from mimetypes import guess_type
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Annotated, Literal
 
-from fastapi import APIRouter, Depends, Query, Request, Response
-from pydantic import BaseModel, ConfigDict, Field
+from fastapi import APIRouter, Depends, Request, Response
+from pydantic import Field
 
-from warmer.search.examples import Example, Outsider
+from warmer.search import saved
 from warmer.search.feedback import Mark
-from warmer.search.search import Search
-from warmer.web import pictures
-from warmer.web.api import TheSessions, TheUpload
-from warmer.web.drafts import Summary, new_key
-from warmer.web.library import Item
+from warmer.web.api import Body, TheSessions
+from warmer.web.drafts import Query, Step, Summary, new_key
+from warmer.web.edition import Item
 from warmer.web.session import Session
 
 router = APIRouter(prefix="/searches", tags=["searches"])
@@ -24,23 +23,36 @@ router = APIRouter(prefix="/searches", tags=["searches"])
 _OWNER = "warmer-visitor"
 _MOST_ON_A_PAGE = 200
 Count = Annotated[int, Field(ge=1, le=_MOST_ON_A_PAGE)]
+Name = Annotated[str, Field(max_length=200)]
+Format = Literal["csv", "xlsx", "json", "pdf"]
 
 
-class _Body(BaseModel):
-    model_config = ConfigDict(extra="forbid")
+class Asking(Body):
+    """As ``Search`` takes them. A keyword or a concept after a minus sign is unwanted."""
 
-
-class Start(_Body):
-    """Items to find more like, words, both or neither; or else the name of a saved search."""
-
-    like: list[int] = []
     text: Annotated[str | None, Field(max_length=1000)] = None
-    resume: str | None = None
+    kind: str | None = None
+    keywords: list[Name] = Field(default_factory=list)
+    concepts: list[Name] = Field(default_factory=list)
+
+    def to_query(self) -> Query:
+        return Query((self.text or "").strip() or None, self.kind, self.keywords, self.concepts)
+
+
+class Asked(Body):
+    query: Asking = Asking()
     count: Count = 20
 
 
-class Marking(_Body):
-    marks: dict[int, Mark | None] = {}
+class Start(Asked):
+    """Objects to find more like, a query, both or neither; or else the name of a saved search."""
+
+    like: list[int] = Field(default_factory=list)
+    resume: str | None = None
+
+
+class Marking(Body):
+    marks: dict[int, Mark | None] = Field(default_factory=dict)
     """By item number. ``null`` clears a mark."""
 
 
@@ -50,12 +62,8 @@ class Turn(Marking):
     """Send those that are at hand along, which spares a browser a request for each."""
 
 
-class ExampleMark(_Body):
-    mark: Mark | None
-
-
-class Saving(_Body):
-    name: Annotated[str, Field(max_length=200)]
+class Saving(Body):
+    name: Name
     replace: bool = False
 
 
@@ -64,12 +72,17 @@ class Page:
     number: int
     items: list[Item]
     thumbnails: dict[int, str]
-    """JPEG in Base64, by item number."""
+    """JPEG in Base64, by the number of the item, or of its match where that is a whole picture."""
 
     @classmethod
     def of(cls, session: Session, *, thumbnails: bool = False) -> "Page":
-        items = session.edition.numbered(session.tally.page)
-        jpegs = {i.number: session.edition.thumbnails.at_hand(i.id) for i in items if thumbnails}
+        edition, page = session.edition, session.tally.page
+        rows = edition.collection.generation.rows_of
+        pairs = zip(rows(page).tolist(), rows(n or 0 for n in page.values()).tolist(), strict=True)
+        near = session.tally.query.text
+        items = [edition.item(row, match=part, near=near) for row, part in pairs if row >= 0]
+        shown = (i.match if i.match and i.match.version and not i.match.box else i for i in items)
+        jpegs = {i.number: edition.thumbnails.at_hand(i.id) for i in shown if thumbnails}
         texts = {number: b64encode(jpeg).decode() for number, jpeg in jpegs.items() if jpeg}
         return cls(session.tally.pages, items, texts)
 
@@ -79,7 +92,7 @@ class State:
     key: str
     name: str | None
     saved: bool
-    text: str | None
+    query: Query
     can_undo: bool
     page: Page
     marks: list[tuple[Item, Mark]]
@@ -93,7 +106,7 @@ class State:
             draft.key,
             draft.name,
             draft.saved,
-            draft.origin.text,
+            tally.query,
             session.can_undo,
             Page.of(session),
             [(item, marks[item.number]) for item in session.edition.numbered(marks)],
@@ -113,7 +126,8 @@ class Outlook:
 @dataclass(frozen=True)
 class Searches:
     drafts: list[Summary]
-    saved: list[str]
+    saved: dict[str, int]
+    """How many objects each has found."""
 
 
 async def _owner(request: Request, response: Response) -> str:
@@ -129,7 +143,7 @@ Owner = Annotated[str, Depends(_owner)]
 @router.get("")
 def searches(sessions: TheSessions, owner: Owner) -> Searches:
     """This browser's drafts, and everyone's saved searches."""
-    return Searches(sessions.drafts.of(owner), Search.names(sessions.library.latest().collection))
+    return Searches(sessions.drafts.of(owner), saved.found_by(sessions.library.path))
 
 
 @router.post("")
@@ -137,16 +151,16 @@ def start(sessions: TheSessions, owner: Owner, body: Start) -> State:
     """Start a search, and show its first page."""
     if body.resume is not None:
         return State.of(sessions.resume(owner, body.count, body.resume))
-    text = (body.text or "").strip() or None
-    return State.of(sessions.start(owner, body.count, like=body.like, text=text))
+    edition = sessions.library.latest()
+    names = [edition.id(number).rpartition("/")[2] for number in body.like]
+    step = Step([(number, "relevant") for number in body.like], query=body.query.to_query())
+    return State.of(sessions.start(owner, body.count, step, example=next(iter(names), None)))
 
 
-@router.post("/upload")
-def start_from_picture(
-    sessions: TheSessions, owner: Owner, upload: TheUpload, count: Annotated[Count, Query()] = 20
-) -> State:
-    """Start from the image file that is the body."""
-    return State.of(sessions.start(owner, count, picture=(upload.name, _example(sessions, upload))))
+@router.delete("", status_code=204)
+def delete(sessions: TheSessions, name: str) -> None:
+    """Delete a saved search. What the collection learned from it is forgotten."""
+    sessions.delete_saved(name)
 
 
 @router.get("/{key}")
@@ -177,6 +191,14 @@ def turn(sessions: TheSessions, key: str, body: Turn) -> Page:
         return Page.of(session, thumbnails=body.thumbnails)
 
 
+@router.post("/{key}/query")
+def ask(sessions: TheSessions, key: str, body: Asked) -> State:
+    """Change the query, and fill the page anew. The marks stay."""
+    with sessions.using(key) as session:
+        session.do(Step(query=body.query.to_query(), instead=True), show=body.count)
+        return State.of(session)
+
+
 @router.post("/{key}/undo")
 def undo(sessions: TheSessions, key: str) -> State:
     """Take back the last request that changed the search."""
@@ -194,30 +216,6 @@ def outlook(sessions: TheSessions, key: str) -> Outlook:
         return Outlook(search.weights, left.expected, left.probability)
 
 
-@router.post("/{key}/examples/upload")
-def add_example(sessions: TheSessions, key: str, upload: TheUpload) -> State:
-    """Add the image file that is the body, as a relevant example."""
-    picture = _example(sessions, upload)
-    with sessions.using(key) as session:
-        session.add_example(picture)
-        return State.of(session)
-
-
-@router.get("/{key}/examples/{number}", response_class=Response)
-def example(sessions: TheSessions, key: str, number: int) -> Response:
-    """An outside example, as a PNG."""
-    with sessions.using(key) as session:
-        return pictures.png(session.picture(number).pixels)
-
-
-@router.post("/{key}/examples/{number}")
-def mark_example(sessions: TheSessions, key: str, number: int, body: ExampleMark) -> State:
-    """Change an outside example's mark, or take the example away with ``null``."""
-    with sessions.using(key) as session:
-        session.mark_example(number, body.mark)
-        return State.of(session)
-
-
 @router.post("/{key}/save")
 def save(sessions: TheSessions, key: str, body: Saving) -> State:
     """Save the search in the collection. Another search's name needs ``replace``."""
@@ -227,17 +225,15 @@ def save(sessions: TheSessions, key: str, body: Saving) -> State:
 
 
 @router.get("/{key}/export", response_class=Response)
-def export(
-    sessions: TheSessions, key: str, format: Literal["csv", "xlsx", "json", "pdf"] = "csv"
-) -> Response:
+def export(sessions: TheSessions, key: str, format: Format = "csv") -> Response:
     """What ``Search.export`` writes."""
-    with sessions.using(key) as session, TemporaryDirectory() as folder:
-        session.search.export(file := Path(folder, f"search.{format}"))
+    with sessions.using(key) as session:
+        return exported(session.search.export, format)
+
+
+def exported(write: Callable[[Path], None], format: Format) -> Response:
+    """A download of what ``write`` puts in a file."""
+    with TemporaryDirectory() as folder:
+        write(file := Path(folder, f"export.{format}"))
         headers = {"Content-Disposition": "attachment"}
         return Response(file.read_bytes(), headers=headers, media_type=guess_type(file)[0])
-
-
-def _example(sessions: TheSessions, upload: TheUpload) -> Outsider:
-    upload.check_pixels()
-    with upload.folder, upload.named_in_errors():
-        return Outsider.of(Example(upload.path), sessions.library.latest().collection)

@@ -36,7 +36,7 @@ export const get = (path, query) => json(url(path, query));
 
 export const blob = async (path, query) => (await request(url(path, query))).blob();
 
-export const remove = (path) => json(url(path), { method: "DELETE" });
+export const remove = (path, query) => json(url(path, query), { method: "DELETE" });
 
 export const post = (path, body = {}, query = {}) =>
   json(url(path, query), {
@@ -47,6 +47,8 @@ export const post = (path, body = {}, query = {}) =>
 
 /** What the server offers. It is asked again whenever the view changes. */
 export const about = {};
+
+export const refreshAbout = async () => Object.assign(about, await get("about"));
 
 export async function upload(path, file, query = {}) {
   if (file.size > about.max_bytes) {

@@ -39,13 +39,14 @@ export const short = (value, digits = 3) => String(Number(value.toPrecision(digi
 /** The step that an arrow key stands for, as [across, down]. */
 export const ARROWS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1] };
 
+export const isTyping = (event) => event.target.closest("input:not([type=range], [type=checkbox]), select");
+
 /** Handle single keys anywhere on the page, except while the user types or a dialog is open. */
 export function shortcuts(actions, signal) {
   const listen = (event) => {
-    const typing = event.target.closest("input:not([type=range], [type=checkbox]), select");
     const key = event.key.toLowerCase();
     const modified = event.altKey || ((event.ctrlKey || event.metaKey) && key !== "z");
-    if (typing || modified || event.repeat || document.querySelector("dialog[open]")) return;
+    if (isTyping(event) || modified || event.repeat || document.querySelector("dialog[open]")) return;
     if (!Object.hasOwn(actions, key)) return;
     event.preventDefault();
     actions[key]();

@@ -16,6 +16,11 @@ const KEYS = {
     ["N", "Next page, leaving the rest unmarked"],
     ["Z", "Undo"],
     ["S", "Save"],
+    ["T", "Teach the collection from the marks"],
+  ],
+  "A box on a picture": [
+    ["← ↑ ↓ →", "Move it, or with Shift change its size"],
+    ["Enter", "Search by it"],
   ],
   "Maps and denoising": [
     ["← ↑ ↓ →", "Move the chosen unit or point"],

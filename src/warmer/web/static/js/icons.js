@@ -17,6 +17,15 @@ const PATHS = {
   download: "M12 4v11M7 10l5 5 5-5M5 20h14",
   theme: `${CIRCLE}M12 4v16M12 8h6M12 12h8M12 16h6`,
   keys: "M3 6h18v12H3zM7 10h.01M12 10h.01M17 10h.01M8 14h8",
+  play: "M8 5v14l11-7z",
+  focus: `${CIRCLE}M12 10a2 2 0 1 0 0 4 2 2 0 0 0 0-4z`,
+  region: "M4 8V4h4M16 4h4v4M20 16v4h-4M8 20H4v-4M9 9h6v6H9z",
+  shot: "M4 5h16v14H4zM8 5v14M16 5v14M4 12h4M16 12h4",
+  audio: "M4 10v4M8 7v10M12 4v16M16 8v8M20 11v2",
+  text: "M5 6h14M5 12h14M5 18h8",
+  page: "M4 5h16v14H4zM4 9h16",
+  message: "M3 6h18v12H3zM3 7l9 7 9-7",
+  mailbox: "M4 13l2-8h12l2 8v6H4zM4 13h5l1 2h4l1-2h5",
   bin: "M5 7h14M10 4h4M7 7l1 13h8l1-13",
 };
 

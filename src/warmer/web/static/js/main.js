@@ -1,6 +1,6 @@
-// Shows the view that the address names: #/search, #/maps or #/denoise, and then perhaps a key.
+// Shows the view that the address names: #/search, #/maps, #/teach or #/denoise, and then perhaps a key.
 
-import { about, get } from "./api.js";
+import { about, refreshAbout } from "./api.js";
 import { denoiseView } from "./denoise/view.js";
 import { counted, fill, h, shortcuts } from "./dom.js";
 import { showHelp } from "./help.js";
@@ -8,11 +8,12 @@ import { mapsView } from "./maps/view.js";
 import { blank, clearNotices, failure, loading } from "./notices.js";
 import { search } from "./search/store.js";
 import { searchView } from "./search/view.js";
+import { teachView } from "./teach/view.js";
 import { themeButton } from "./theme.js";
-import { iconButton } from "./widgets.js";
+import { closeDialogs, iconButton } from "./widgets.js";
 
 // Each takes the key and a signal that aborts when the view is left, and gives its element.
-const VIEWS = { search: searchView, maps: mapsView, denoise: denoiseView };
+const VIEWS = { search: searchView, maps: mapsView, teach: teachView, denoise: denoiseView };
 
 const main = document.querySelector("main");
 const links = Object.fromEntries([...document.querySelectorAll("nav a")].map((a) => [a.dataset.view, a]));
@@ -25,10 +26,10 @@ async function route() {
   let name = Object.hasOwn(VIEWS, wanted) ? wanted : null;
   let view;
   clearNotices();
-  document.querySelector("dialog")?.close();
+  closeDialogs();
   fill(main, loading("Loading"));
   try {
-    Object.assign(about, await get("about"));
+    await refreshAbout();
     name ??= about.collection ? "search" : "denoise";
     showPlace(name);
     view = about.collection || name === "denoise" ? await VIEWS[name](key, signal) : noCollection();
@@ -62,9 +63,9 @@ const noCollection = () =>
     h("a.button.primary", { href: "#/denoise" }, "Denoise a file"),
   );
 
-// The search goes along between its pages and the maps.
+// The search goes along between its pages and the other views.
 search.addEventListener("page", () => {
-  for (const view of ["search", "maps"]) links[view].hash = `#/${view}${search.key ? `/${search.key}` : ""}`;
+  for (const view of ["search", "maps", "teach"]) links[view].hash = `#/${view}${search.key ? `/${search.key}` : ""}`;
 });
 fill(document.getElementById("tools"), iconButton("keys", "Keyboard shortcuts", showHelp), themeButton());
 shortcuts({ "?": showHelp });

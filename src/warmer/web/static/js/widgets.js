@@ -22,6 +22,33 @@ export const select = (names, chosen, changed) =>
     names.map((name, index) => h("option", { selected: index === chosen }, name)),
   );
 
+/** A word that can be removed. With `attributes` it is also a button. */
+export const chip = (content, attributes, name, removed) =>
+  h(
+    "span.chip",
+    attributes ? h("button", { type: "button", ...attributes }, content) : h("span", content),
+    iconButton("close", `Remove ${name}`, removed),
+  );
+
+let lists = 0;
+
+/** The list that completes what is typed into `input`. `picked` is called on a choice from it. */
+export function suggestions(input, names, picked) {
+  const id = `suggestions-${++lists}`;
+  input.setAttribute("list", id);
+  input.autocomplete = "off";
+  const isChoice = ({ inputType }) => (inputType ?? "insertReplacementText") === "insertReplacementText";
+  input.addEventListener("input", (event) => isChoice(event) && names.includes(input.value) && picked?.());
+  return h("datalist", { id }, names.map((value) => h("option", { value })));
+}
+
+/** A field that hands `take` each word that is entered or chosen, and is then empty again. */
+export function suggesting(label, names, take) {
+  const input = h("input", { placeholder: label, "aria-label": label, maxlength: 200 });
+  const enter = () => (input.value.trim() && take(input.value.trim()), (input.value = ""));
+  return h("form.suggesting", { onsubmit: (event) => (event.preventDefault(), enter()) }, input, suggestions(input, names, enter));
+}
+
 /** Buttons of which one is pressed. The group's `press(index)` changes which, and tells nobody. */
 export function segments(label, names, chosen, changed) {
   const buttons = names.map((name, index) =>
@@ -40,6 +67,10 @@ export function dialog(className, label, ...content) {
   document.body.append(element);
   element.showModal();
   return element;
+}
+
+export function closeDialogs() {
+  for (const each of [...document.querySelectorAll("dialog")].reverse()) each.close();
 }
 
 /** A dialog with a title and a button that closes it. */

@@ -2,6 +2,7 @@
 
 import { about, get } from "../api.js";
 import { h } from "../dom.js";
+import { percent } from "../kinds.js";
 import { featureName, whenSynced } from "../search/sidebar.js";
 import { search } from "../search/store.js";
 import { heat } from "./painting.js";
@@ -9,7 +10,7 @@ import { heat } from "./painting.js";
 const LARGEST_PREVIEW = 32;
 
 export function featureList(surface, changed, signal) {
-  const entries = Object.entries(about.collection.maps).map(([feature, sides]) => {
+  const entries = Object.entries(about.collection.maps).map(([feature, { sides }]) => {
     const preview = h("canvas", { "aria-hidden": "true" });
     const share = h("span.muted");
     const onclick = () => (changed(feature), press());
@@ -26,7 +27,7 @@ export function featureList(surface, changed, signal) {
       if (signal.aborted) return;
       const { values, side } = await get(`${search.path}/field`, { feature, level });
       heat(values, side, preview);
-      share.textContent = search.hasLead ? `counts ${Math.round(100 * weights[feature])}%` : "";
+      share.textContent = search.hasLead ? `counts ${percent(weights[feature] ?? 0)}` : "";
     }
   }, signal);
   return h("div.features", { role: "group", "aria-label": "Features" }, entries.map((entry) => entry.button));

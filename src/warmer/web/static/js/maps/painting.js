@@ -7,6 +7,11 @@ import { TILE } from "./tiles.js";
 const WARM = [255, 128, 0];
 const COLD = [20, 120, 255];
 
+// Okabe and Ito's colours first, which colour-blind eyes tell apart.
+const LABEL_COLOURS = ["#e69f00", "#56b4e9", "#009e73", "#cc79a7", "#0072b2", "#d55e00", "#f0e442", "#8a8a8a"];
+
+export const labelColour = (index) => LABEL_COLOURS[index] ?? `hsl(${(index * 137.5) % 360} 65% ${35 + 15 * (index % 3)}%)`;
+
 /** Values from -1 to 1 as a canvas with a pixel for each, which is clear at 0. */
 export function heat(values, width, canvas = document.createElement("canvas")) {
   const pixels = new ImageData(width, values.length / width);
@@ -17,7 +22,7 @@ export function heat(values, width, canvas = document.createElement("canvas")) {
   return canvas;
 }
 
-/** `scene` has the level's `units`, the `tile` getter, and any of `field`, `borders` and `chosen`. */
+/** `scene` has the level's `units`, the `tile` getter, and any of `field`, `colouring`, `borders` and `chosen`. */
 export function paint(canvas, camera, scene) {
   const { clientWidth: width, clientHeight: height } = canvas;
   Object.assign(canvas, { width: width * devicePixelRatio, height: height * devicePixelRatio });
@@ -35,14 +40,17 @@ export function paint(canvas, camera, scene) {
   for (let row = firstRow; row < endRow; row++) {
     for (let column = firstColumn; column < endColumn; column++) visible.push([row, column]);
   }
-  const sheet = { pen, side, cell, visible, ground: style.getPropertyValue("--sunken"), ink: style.getPropertyValue("--border") };
+  const [ground, ink, type] = ["--sunken", "--border", "--ink"].map((name) => style.getPropertyValue(name));
+  const sheet = { pen, side, cell, visible, ground, ink, type };
 
   labels(sheet, scene);
-  if (scene.field) {
+  if (scene.colouring) colours(sheet, scene);
+  else if (scene.field) {
     pen.globalAlpha = scene.tile ? 0.62 : 1;
     pen.drawImage(scene.field.heat, 0, 0, camera.scale, camera.scale);
     pen.globalAlpha = 1;
   }
+  if (scene.tile && cell >= 44) words(sheet, scene.units);
   if (scene.borders) borders(sheet, scene.units);
   if (cell >= 72) counts(sheet, scene.units);
   if (scene.field) impulses(sheet, scene.field);
@@ -58,13 +66,58 @@ function labels({ pen, side, cell, visible, ground }, { units, tile }) {
     const held = units.counts[row * side + column] > 0;
     pen.globalAlpha = held ? 1 : 0.4;
     pen.fillRect(...box);
-    if (!held || !tile) continue;
+    if (!held || !tile || row * side + column in units.words) continue;
     const place = [Math.floor(row / TILE), Math.floor(column / TILE)];
     if (!tiles.has(`${place}`)) tiles.set(`${place}`, tile(...place, cell * devicePixelRatio));
     const { image, cell: size } = tiles.get(`${place}`) ?? {};
     if (image) pen.drawImage(image, (column % TILE) * size, (row % TILE) * size, size, size, ...box);
   }
   pen.globalAlpha = 1;
+}
+
+/** A frame in the colour of each unit's commonest label, the wider the more of the unit has it. */
+function colours({ pen, side, cell, visible }, { colouring: { names, commonest, shares }, tile }) {
+  pen.font = "600 11px Inter, system-ui, sans-serif";
+  for (const [row, column] of visible) {
+    const [label, share] = [commonest, shares].map((values) => values[row * side + column]);
+    if (label < 0) continue;
+    const [x, y, edge] = [column * cell + 1, row * cell + 1, cell - 2];
+    const width = clamp(cell / 9, 2, 9) * share;
+    Object.assign(pen, { fillStyle: labelColour(label), strokeStyle: labelColour(label), lineWidth: width });
+    pen.globalAlpha = share * (tile ? 0.25 : 1);
+    pen.fillRect(x, y, edge, edge);
+    pen.globalAlpha = 1;
+    pen.strokeRect(x + width / 2, y + width / 2, edge - width, edge - width);
+    if (cell < 72) continue;
+    pen.fillStyle = "#000a";
+    pen.fillRect(x + width, y + width, edge - 2 * width, 16);
+    pen.fillStyle = "#fff";
+    pen.fillText(lines(pen, names[label], edge - 2 * width - 8)[0], x + width + 4, y + width + 12);
+  }
+}
+
+/** What units say that have no picture to show. */
+function words({ pen, side, cell, visible, type }, units) {
+  const size = clamp(cell / 8, 9, 13);
+  Object.assign(pen, { font: `${size}px Inter, system-ui, sans-serif`, fillStyle: type });
+  for (const [row, column] of visible) {
+    lines(pen, units.words[row * side + column] ?? "", cell - 12)
+      .slice(0, (cell - 10) / (1.25 * size))
+      .forEach((line, index) => pen.fillText(line, column * cell + 6, row * cell + 3 + 1.25 * size * (index + 1)));
+  }
+}
+
+/** A text broken to a width, between words where that can be. */
+function lines(pen, text, width) {
+  const found = [];
+  for (let rest = text; rest; ) {
+    let length = rest.length;
+    while (length > 1 && pen.measureText(rest.slice(0, length)).width > width) length = Math.floor(length * 0.9);
+    const space = length < rest.length ? rest.lastIndexOf(" ", length) : 0;
+    found.push(rest.slice(0, space > 0 ? space : length));
+    rest = rest.slice(found.at(-1).length).trimStart();
+  }
+  return found;
 }
 
 function borders({ pen, side, cell, visible, ink }, { down, right }) {

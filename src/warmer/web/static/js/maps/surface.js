@@ -19,6 +19,9 @@ export class Surface extends EventTarget {
   level = null;
   /** The { level, side, row, column } of a unit. */
   chosen = null;
+  /** The attribute by whose labels units are coloured. */
+  attribute = null;
+  #colourings = new Map();
   #units = new Map();
   #fields = new Map();
   #tiles = new Tiles(() => this.redraw());
@@ -39,13 +42,20 @@ export class Surface extends EventTarget {
   }
 
   get sides() {
-    return about.collection.maps[this.feature];
+    return about.collection.maps[this.feature].sides;
   }
 
   showFeature(feature) {
-    Object.assign(this, { feature, chosen: null });
-    this.#units.clear();
-    this.#fields.clear();
+    Object.assign(this, { feature, chosen: null, level: null });
+    for (const cache of [this.#units, this.#fields, this.#colourings]) cache.clear();
+    if (this.#pinned >= this.sides.length) this.#pinned = null;
+    this.camera.widest = this.sides.at(-1) * LARGEST_CELL;
+    this.redraw();
+  }
+
+  colourBy(attribute) {
+    this.attribute = attribute;
+    this.#colourings.clear();
     this.redraw();
   }
 
@@ -67,7 +77,7 @@ export class Surface extends EventTarget {
   }
 
   #draw() {
-    const { feature, layers, camera } = this;
+    const { feature, attribute, layers, camera, chosen } = this;
     const fitting = this.sides.findLastIndex((side) => camera.scale / side >= SMALLEST_CELL);
     const level = this.#pinned ?? Math.max(fitting, 0);
     if (level !== this.level) {
@@ -81,8 +91,9 @@ export class Surface extends EventTarget {
     };
     const field = layers.field && search.key && this.#fetched(this.#fields, fetchField);
     const tile = layers.pictures && ((...place) => this.#tiles.get(feature, level, ...place));
-    if (units) paint(this.canvas, camera, { units, tile, field, borders: layers.borders, chosen: this.chosen });
-    this.canvas.ariaBusy = !units || field === undefined || this.#tiles.busy;
+    const colouring = attribute && this.#fetched(this.#colourings, () => get("map/labels", { feature, level, attribute }));
+    if (units) paint(this.canvas, camera, { units, tile, field, colouring, borders: layers.borders, chosen });
+    this.canvas.ariaBusy = !units || field === undefined || colouring === undefined || this.#tiles.busy;
   }
 
   /** What the cache has for this level. If that is nothing or stale, it is fetched and drawn. */

@@ -23,7 +23,7 @@ export class Tiles {
 
   /** The best { image, cell } so far for units that are drawn `pixels` wide, if any. */
   get(feature, level, row, column, pixels) {
-    const { version } = about.collection;
+    const { version } = about.collection.maps[feature];
     const address = (cell) => url("map/tile", { feature, level, row, column, cell, version });
     const wanted = CELLS.find((cell) => cell >= pixels) ?? CELLS.at(-1);
     if (!this.#images.has(address(wanted)) && this.#loading < AT_ONCE) this.#load(address(wanted));

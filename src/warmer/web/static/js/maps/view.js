@@ -1,8 +1,10 @@
-import { about } from "../api.js";
-import { h, shortcuts } from "../dom.js";
+import { about, get } from "../api.js";
+import { fill, h, shortcuts } from "../dom.js";
+import { report } from "../notices.js";
 import { search } from "../search/store.js";
 import { keptStatus, undo } from "../search/work.js";
-import { iconButton, segments, toggle } from "../widgets.js";
+import { legend } from "../teach/attributes.js";
+import { field, iconButton, segments, select, toggle } from "../widgets.js";
 import { featureList } from "./features.js";
 import { Surface } from "./surface.js";
 import { unitPanel } from "./unit.js";
@@ -14,8 +16,31 @@ export async function mapsView(key, signal) {
   const surface = new Surface(features.includes(last) ? last : features[0], signal);
   const { camera, layers } = surface;
 
-  const levels = segments("Level", surface.sides.map((side) => `${side} × ${side}`), 0, (i) => surface.showLevel(i));
-  surface.addEventListener("level", () => levels.press(surface.level));
+  const levels = h("div");
+  const colours = h("div");
+  const meaning = h("div.meaning");
+  const scale = h("span.scale", "− not relevant", h("i"), "+ relevant");
+
+  async function colourBy(attribute) {
+    surface.colourBy(attribute);
+    const { classes } = attribute ? await get("attributes", { name: attribute }) : {};
+    if (attribute === surface.attribute) fill(meaning, classes ? legend(classes) : scale);
+  }
+
+  /** Levels differ from map to map, and so do the attributes that label its objects. */
+  function showControls() {
+    const { maps, attributes } = about.collection;
+    const { feature, sides } = surface;
+    const fitting = [null, ...attributes.filter((name) => maps[name] && [maps[name].kind, ""].includes(maps[feature].kind))];
+    const chosen = [feature, surface.attribute, null].find((name) => fitting.includes(name));
+    const choice = select(fitting.map((name) => name ?? "Nothing"), fitting.indexOf(chosen), (i) => colourBy(fitting[i]).catch(report));
+    fill(levels, segments("Level", sides.map((side) => `${side} × ${side}`), 0, (i) => surface.showLevel(i)));
+    fill(colours, fitting.length > 1 && field("Colour by", choice));
+    colourBy(chosen).catch(report);
+  }
+
+  showControls();
+  surface.addEventListener("level", () => levels.firstChild.press(surface.level));
   search.addEventListener("synced", () => surface.refreshField(), { signal });
   shortcuts({ z: () => search.key && undo() }, signal);
 
@@ -23,6 +48,7 @@ export async function mapsView(key, signal) {
   const showFeature = (feature) => {
     sessionStorage.setItem("feature", feature);
     surface.showFeature(feature);
+    showControls();
     surface.dispatchEvent(new Event("chosen"));
   };
   return h(
@@ -37,6 +63,7 @@ export async function mapsView(key, signal) {
         about.collection.takes_pictures && layer("pictures", "Pictures"),
         layer("field", "Relevance"),
         layer("borders", "Distances"),
+        colours,
       ),
       h(
         "div.surface",
@@ -50,7 +77,7 @@ export async function mapsView(key, signal) {
       ),
       h(
         "div.row.bar.foot",
-        h("span.scale", "− not relevant", h("i"), "+ relevant"),
+        meaning,
         layer("heeding", "Spread less across long distances"),
         keptStatus(signal),
       ),

@@ -1,10 +1,11 @@
 // A grid of cards that is one stop for the Tab key, and is worked with arrows and digits.
 
 import { ARROWS, clamp, fill, h } from "../dom.js";
+import { nameOf } from "../kinds.js";
 import { announce } from "../notices.js";
-import { MARK_KEYS, card, fileName, flip } from "./card.js";
+import { openViewer } from "../viewer/viewer.js";
+import { MARK_KEYS, card, flip } from "./card.js";
 import { MARKS, search } from "./store.js";
-import { openViewer } from "./viewer.js";
 
 export class Grid {
   #items = [];
@@ -38,7 +39,7 @@ export class Grid {
   }
 
   #view(index) {
-    openViewer(this.#items, index, (last) => this.focus(last));
+    openViewer(this.#items, index, { closed: (last) => this.focus(last) });
   }
 
   #press(event) {
@@ -52,7 +53,7 @@ export class Grid {
     } else if (event.key in MARK_KEYS) {
       const mark = MARK_KEYS[event.key];
       if (search.markOf(item) !== mark) search.mark([item], mark);
-      announce(`${fileName(item)}: ${MARKS[mark] ?? "No mark"}`);
+      announce(`${nameOf(item)}: ${MARKS[mark] ?? "No mark"}`);
       this.focus(this.#index + Boolean(mark));
     } else if (event.key === "Home") this.focus(0);
     else if (event.key === "End") this.focus(Infinity);

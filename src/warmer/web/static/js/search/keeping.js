@@ -36,7 +36,7 @@ export function askForName() {
   };
   const asking = sheet(
     "Save this search",
-    h("p.muted", "A saved search belongs to the collection. Anyone can resume it, here or on the command line."),
+    h("p.muted", "A saved search belongs to the collection, which learns from it at once. Anyone can resume or delete it."),
     h("form.stack", { onsubmit }, field("Name", input), problem, h("div.row.end", submit)),
   );
 }

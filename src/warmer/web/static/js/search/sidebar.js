@@ -3,11 +3,13 @@
 import { about, coalesced, get, url } from "../api.js";
 import { fill, h } from "../dom.js";
 import { chooseFile } from "../files.js";
+import { percent } from "../kinds.js";
 import { report, reporting } from "../notices.js";
+import { openExample } from "../viewer/figure.js";
+import { openViewer } from "../viewer/viewer.js";
 import { iconButton, panel, segments } from "../widgets.js";
-import { thumbnail } from "./card.js";
+import { thumbnail } from "./face.js";
 import { MARKS, follow, search } from "./store.js";
-import { openViewer } from "./viewer.js";
 
 const TRAY_STEP = 60;
 const PAUSE_MS = 150;
@@ -46,7 +48,7 @@ function outlook(signal) {
     const bar = ([name, share]) => [
       h("span", { title: name }, featureName(name)),
       h("meter", { value: share, max: largest, "aria-label": featureName(name) }),
-      h("span.muted", `${Math.round(100 * share)}%`),
+      h("span.muted", percent(share)),
     ];
     fill(bars, Object.entries(weights).sort((a, b) => b[1] - a[1]).map(bar));
   }, signal);
@@ -98,15 +100,20 @@ function examples(signal) {
   let shown;
   const example = ([number, mark]) =>
     h(
-      "div.picture.example",
-      h("img", { src: url(`${search.path}/examples/${number}`), alt: `Your image: ${MARKS[mark]}` }),
+      "div.example",
+      h(
+        "button.picture",
+        { onclick: reporting(() => openExample(number)), title: "Draw a box on it" },
+        h("img", { src: url(`${search.path}/examples/${number}`), alt: `Your image: ${MARKS[mark]}` }),
+      ),
       iconButton("close", "Remove this image", reporting(() => search.removeExample(number))),
     );
   const update = () => {
     if (shown === JSON.stringify(search.examples)) return;
     shown = JSON.stringify(search.examples);
-    fill(shelf, Object.entries(search.examples).map(example));
+    const entries = Object.entries(search.examples);
+    fill(shelf, entries.map(example), entries.length === 1 && h("p.muted", "Click it to draw a box around what matters."));
   };
   follow("page", update, signal);
-  return h("section.panel.examples", h("div.row.apart", h("h2", "Your own images"), add), shelf);
+  return h("section.panel.examples", h("div.row.apart", h("h2", "Your own images and boxes"), add), shelf);
 }

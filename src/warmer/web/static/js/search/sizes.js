@@ -1,10 +1,12 @@
 // How large the pictures are, and so how many make a page that fits the window.
 
+import { about } from "../api.js";
 import { clamp } from "../dom.js";
 
 // In pixels, as in search.css and cards.css.
 const SIDEBAR = 300;
 const BARS = 52 + 48 + 60;
+const QUERY_BAR = 42;
 const PADDING = 2 * 16;
 const GAP = 10;
 const CAPTION = 24;
@@ -22,7 +24,9 @@ export function pageSize() {
   if (innerWidth <= NARROW) return PHONE_PAGE;
   const width = innerWidth - SIDEBAR - PADDING + GAP;
   const columns = Math.max(1, Math.floor(width / (cardSize() + GAP)));
-  const rows = Math.floor((innerHeight - BARS - 8 + GAP) / (width / columns + CAPTION));
+  const { takes_words, kinds, concepts } = about.collection;
+  const bars = BARS + (takes_words || kinds.length > 1 || concepts.length ? QUERY_BAR : 0);
+  const rows = Math.floor((innerHeight - bars - 8 + GAP) / (width / columns + CAPTION));
   return clamp(columns * Math.max(rows, 2), 4, 200);
 }
 

@@ -3,9 +3,11 @@
 import { about, coalesced, get, remove } from "../api.js";
 import { counted, fill, h } from "../dom.js";
 import { acceptFiles, dropZone } from "../files.js";
-import { loading, report, reporting } from "../notices.js";
-import { iconButton, panel, sheet } from "../widgets.js";
-import { fileName, thumbnail } from "./card.js";
+import { confirming, loading, report, reporting } from "../notices.js";
+import { openViewer } from "../viewer/viewer.js";
+import { iconButton, panel, suggestions } from "../widgets.js";
+import { plainCard } from "./card.js";
+import { keywordNames, kindField } from "./query.js";
 import { search } from "./store.js";
 
 export async function startScreen(signal) {
@@ -16,16 +18,17 @@ export async function startScreen(signal) {
       await action(given).finally(() => cover.remove());
       if (!signal.aborted) location.hash = `#/search/${search.key}`;
     });
-  const begin = starting((origin) => search.start(origin));
+  const begin = starting((origin) => search.start({ ...origin, query: { ...search.query, ...origin.query } }));
   const beginWithFile = starting((file) => search.startFromFile(file));
   if (takes_pictures) acceptFiles(beginWithFile, signal);
 
   const [items, earlier] = await Promise.all([picker(begin), history(begin)]);
+  const chooseKind = (kind) => ((search.query = { ...search.query, kind }), items.list());
   const screen = h(
     "div.split",
     h(
       "div.start",
-      h("h1", "What are you looking for?"),
+      h("div.row.wrap.apart", h("h1", "What are you looking for?"), kindField(null, chooseKind)),
       h("p.muted", "Start anywhere. Mark what is right and what is wrong, and each page gets warmer."),
       h(
         "div.ways",
@@ -38,7 +41,7 @@ export async function startScreen(signal) {
           h("span.muted", "Tour the collection until something comes close"),
         ),
       ),
-      items,
+      items.element,
     ),
     earlier,
   );
@@ -46,33 +49,36 @@ export async function startScreen(signal) {
 }
 
 function words(begin) {
-  const input = h("input", { id: "words", type: "search", required: true, placeholder: "a long thin scratch" });
-  const onsubmit = (event) => (event.preventDefault(), begin({ text: input.value }));
+  const { maps } = about.collection;
+  const keywords = keywordNames();
+  const placeholder = maps.siglip ? "a long thin scratch" : maps.text ? "Words that it holds" : "Keywords that it has";
+  const input = h("input", { id: "words", type: "search", required: true, placeholder });
+  const onsubmit = (event) => (event.preventDefault(), begin({ query: { text: input.value } }));
   const label = h("label", { for: "words" }, h("strong", "Describe it in words"));
-  return h("form.way", { onsubmit }, label, h("div.row", input, h("button.primary", "Search")));
+  return h("form.way", { onsubmit }, label, h("div.row", input, h("button.primary", "Search")), suggestions(input, keywords));
 }
 
 async function picker(begin) {
   const input = h("input", { type: "search", placeholder: "Find by file name", "aria-label": "Find by file name" });
   const picks = h("div.grid.picks");
   const tally = h("span.muted", { role: "status" });
-  const pick = (item) =>
+  const pick = (item, index, items) =>
     h(
-      "button.card",
-      { "aria-label": `Find more like ${item.id}`, onclick: () => begin({ like: [item.number] }) },
-      h("span.picture", thumbnail(item)),
-      h("span.caption", { title: item.id }, fileName(item)),
+      "div.pick",
+      plainCard(item, `Find more like ${item.id}`, () => begin({ like: [item.number] })),
+      iconButton("view", `View ${item.id}`, () => openViewer(items, index)),
     );
   const list = async () => {
     const match = input.value.trim();
-    const { items, total } = await get("items", { match });
+    const { items, total } = await get("items", { match, kind: search.query.kind });
     const cut = total > items.length ? `The first ${items.length} of ` : "";
     tally.textContent = !match ? "" : total ? cut + counted(total, "item") : `No file name holds “${match}”.`;
     fill(picks, items.map(pick));
   };
-  input.addEventListener("input", coalesced(list, report));
+  const relist = coalesced(list, report);
+  input.addEventListener("input", relist);
   await list();
-  return h("section", h("div.row.heading", h("h2", "Or pick one like it"), tally, input), picks);
+  return { list: relist, element: h("section", h("div.row.heading", h("h2", "Or pick one like it"), tally, input), picks) };
 }
 
 async function history(begin) {
@@ -87,35 +93,31 @@ async function history(begin) {
         h("strong", each.title),
         h("span.muted", `${each.found} found · ${when.format(each.touched * 1000)}`),
       ),
-      iconButton("bin", `Discard ${each.title}`, () => confirmDiscarding(each, list)),
+      iconButton("bin", `Discard ${each.title}`, () => discard(each)),
     );
-  const saved = (name) => h("li", h("button", { onclick: () => begin({ resume: name }) }, h("strong", name)));
+  const saved = ([name, found]) =>
+    h(
+      "li",
+      h("button", { onclick: () => begin({ resume: name }) }, h("strong", name), h("span.muted", `${found} found`)),
+      iconButton("bin", `Delete ${name}`, () => forget(name)),
+    );
+  const discard = ({ key, title }) =>
+    confirming("Discard this draft?", `Marks in ${title} that were not saved will be gone for good.`, "Discard", () =>
+      remove(`searches/${key}`).then(list),
+    );
+  const forget = (name) =>
+    confirming("Delete this saved search?", `“${name}” goes for everyone, and the collection forgets what it learned from it.`, "Delete", () =>
+      remove("searches", { name }).then(list),
+    );
   const listed = (entries, none) => (entries.length ? h("ul.entries", entries) : h("p.muted", none));
   const list = async () => {
     const searches = await get("searches");
     fill(
       element,
       panel("Your drafts", listed(searches.drafts.map(draft), "Each search that you start is kept here as you go.")),
-      panel("Saved searches", listed(searches.saved.map(saved), "None yet. Everyone can resume a saved search.")),
+      panel("Saved searches", listed(Object.entries(searches.saved).map(saved), "None yet. Saved searches teach the collection, and everyone can resume them.")),
     );
   };
   await list();
   return element;
-}
-
-function confirmDiscarding(draft, done) {
-  const discard = reporting(async () => {
-    asking.close();
-    await remove(`searches/${draft.key}`);
-    await done();
-  });
-  const asking = sheet(
-    "Discard this draft?",
-    h("p", `Marks in ${draft.title} that were not saved will be gone for good.`),
-    h(
-      "div.row.end",
-      h("button", { onclick: () => asking.close() }, "Keep"),
-      h("button.primary", { onclick: discard }, "Discard"),
-    ),
-  );
 }

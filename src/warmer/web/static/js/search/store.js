@@ -1,19 +1,24 @@
 // The open search. Marks show at once and follow to the server; all else waits for its answer.
 //
 // Events: "page" when the page or the whole search changed, "marks" when any mark did, "synced"
-// when the server has caught up, and "status" when `busy` or the outbox changed.
+// when the server has caught up, "status" when `busy` or the outbox changed, and "taught" when
+// the collection has new keywords or concepts.
 
-import { get, post, upload } from "../api.js";
+import { about, get, post, upload } from "../api.js";
 import { report } from "../notices.js";
+import { closeDialogs } from "../widgets.js";
 import { Outbox } from "./outbox.js";
 import { pageSize } from "./sizes.js";
 
 export const MARKS = { relevant: "Relevant", partial: "Partly relevant", irrelevant: "Not relevant" };
 
+const NO_QUERY = { text: null, kind: null, keywords: [], concepts: [] };
+
 class Search extends EventTarget {
   key = null;
   busy = false;
   outbox = null;
+  query = NO_QUERY;
   /** By item number, { item, mark }. */
   marks = new Map();
   // A search that was left may still have marks to send, and newer ones must queue behind them.
@@ -25,8 +30,19 @@ class Search extends EventTarget {
 
   /** Whether anything is known to be wanted. Until then, pages tour the collection. */
   get hasLead() {
-    const marks = [...Object.values(this.examples ?? {}), ...[...this.marks.values()].map((m) => m.mark)];
-    return Boolean(this.text) || marks.some((mark) => mark !== "irrelevant");
+    const { text, concepts } = this.query;
+    return Boolean(text) || concepts.some((name) => name[0] !== "-") || this.has("relevant") || this.has("partial");
+  }
+
+  /** Whether any object or outside example has this mark. */
+  has(mark) {
+    return Object.values(this.examples ?? {}).includes(mark) || this.having(mark).length > 0;
+  }
+
+  /** Whether a part of the item is marked as wanted. */
+  wantsPartOf({ id }) {
+    if (about.collection.kinds.length === 1) return false;
+    return [...this.marks.values()].some(({ item, mark }) => mark !== "irrelevant" && item.id.startsWith(`${id}#`));
   }
 
   markOf(item) {
@@ -44,17 +60,32 @@ class Search extends EventTarget {
   }
 
   close() {
-    Object.assign(this, { key: null, marks: new Map(), examples: {}, text: null, outbox: null });
+    Object.assign(this, { key: null, marks: new Map(), examples: {}, query: NO_QUERY, outbox: null });
     this.#tell("page");
   }
 
-  /** From { like }, { text }, { resume } or {}. */
+  /** From { like, query }, of which either may be left out, or from { resume }. */
   async start(origin) {
     this.#adopt(await post("searches", { ...origin, count: pageSize() }));
   }
 
   async startFromFile(file) {
-    this.#adopt(await upload("searches", file, { count: pageSize() }));
+    this.#adopt(await upload("searches", file, { count: pageSize(), kind: this.query.kind }));
+  }
+
+  /** From { item, box }. */
+  async startFromBox(given) {
+    this.#adopt(await post("searches/box", { ...given, query: { kind: this.query.kind }, count: pageSize() }));
+  }
+
+  /** Change some parts of the query, and fill the page anew. */
+  ask(change) {
+    return this.#change(() => post(`${this.path}/query`, { query: { ...this.query, ...change }, count: pageSize() }));
+  }
+
+  /** To be called when the collection has been taught something. */
+  taught() {
+    this.#tell("taught", "marks", ...(this.key ? ["synced"] : []));
   }
 
   mark(items, mark) {
@@ -64,10 +95,10 @@ class Search extends EventTarget {
     this.#tell("marks", "status");
   }
 
-  /** Turn the page. All on it that has no mark gets `mark`, unless that is null. */
+  /** Turn the page. All on it that has no mark, nor a wanted part, gets `mark` unless that is null. */
   next(mark) {
     return this.#act(async () => {
-      const rest = mark ? this.page.items.filter((item) => !this.markOf(item)) : [];
+      const rest = mark ? this.page.items.filter((item) => !this.markOf(item) && !this.wantsPartOf(item)) : [];
       const marks = Object.fromEntries(rest.map((item) => [item.number, mark]));
       this.page = await post(`${this.path}/next`, { marks, count: pageSize(), thumbnails: true });
       this.#note(rest, mark);
@@ -85,6 +116,14 @@ class Search extends EventTarget {
 
   addExample(file) {
     return this.#change(() => upload(`${this.path}/examples`, file));
+  }
+
+  addBox(given) {
+    return this.#change(() => post(`${this.path}/examples/box`, { ...given, count: pageSize() }));
+  }
+
+  cropExample(number, box) {
+    return this.#change(() => post(`${this.path}/examples/${number}/box`, { box, count: pageSize() }));
   }
 
   removeExample(number) {
@@ -118,7 +157,8 @@ class Search extends EventTarget {
 
   #adopt({ marks, ...state }, outbox = this.#outboxFor(state.key)) {
     const byNumber = new Map(marks.map(([item, mark]) => [item.number, { item, mark }]));
-    Object.assign(this, state, { marks: byNumber, outbox });
+    const concepts = state.query.concepts.filter((name) => about.collection.concepts.includes(name.replace(/^-/, "")));
+    Object.assign(this, state, { marks: byNumber, outbox, query: { ...state.query, concepts } });
     this.#tell("page", "marks", "synced", "status");
   }
 
@@ -140,6 +180,11 @@ class Search extends EventTarget {
 }
 
 export const search = new Search();
+
+export function showSearch() {
+  closeDialogs();
+  location.hash = `#/search/${search.key}`;
+}
 
 /** Call `update` now, and after each such event until the signal aborts. */
 export function follow(type, update, signal) {

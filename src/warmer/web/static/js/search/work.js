@@ -5,10 +5,12 @@ import { ARROWS, counted, fill, h, shortcuts } from "../dom.js";
 import { acceptFiles } from "../files.js";
 import { icon } from "../icons.js";
 import { announce, blank, clearNotices, reporting } from "../notices.js";
+import { offerLessons } from "../teach/lessons.js";
 import { field, key } from "../widgets.js";
 import { MARK_KEYS } from "./card.js";
 import { Grid } from "./grid.js";
 import { askForName, offerExports } from "./keeping.js";
+import { queryBar } from "./query.js";
 import { sidebar } from "./sidebar.js";
 import { cardSize, setCardSize } from "./sizes.js";
 import { follow, search } from "./store.js";
@@ -40,13 +42,15 @@ export function workScreen(signal) {
     h(
       "div.work",
       h(
-        "div.row.bar",
+        "div.row.bar.head",
         title,
         keptStatus(signal),
         h("a.button.quiet", { href: "#/search" }, "New search"),
+        h("button.quiet", { onclick: offerLessons }, "Teach"),
         h("button.quiet", { onclick: askForName }, "Save"),
         h("button.quiet", { onclick: offerExports }, "Export"),
       ),
+      queryBar(signal),
       page,
       h("div.row.bar.foot", undoButton, size, hint, turns),
     ),
@@ -55,9 +59,11 @@ export function workScreen(signal) {
 
   function showPage() {
     const { number, items } = search.page;
-    fill(title, search.name ?? (search.text ? `“${search.text}”` : "Search"), h("span.muted", ` · page ${number}`));
-    if (!grid.show(items) && page.firstChild) return;
-    const end = blank("Every item has been shown", h("p", "Save or export what you found, or undo to go back."));
+    fill(title, search.name ?? (search.query.text ? `“${search.query.text}”` : "Search"), h("span.muted", ` · page ${number}`));
+    if (!grid.show(items) && page.firstChild && items.length) return;
+    const end = search.query.keywords.length
+      ? blank("Nothing more passes the filter", h("p", "Remove a keyword, or save or export what you found."))
+      : blank("Every item has been shown", h("p", "Save or export what you found, or undo to go back."));
     fill(page, items.length ? grid.element : end);
     for (const button of turns) button.disabled = !items.length;
     grid.focus();
@@ -68,19 +74,23 @@ export function workScreen(signal) {
   function showStatus() {
     undoButton.ariaDisabled = !search.can_undo;
     page.ariaBusy = search.busy;
-    hint.textContent = search.hasLead
-      ? "Click what is right, or press 1, 2 or 3."
-      : "This is a tour. Click whatever comes close.";
+    hint.textContent = advice();
   }
 
   follow("page", showPage, signal);
   follow("status", showStatus, signal);
-  shortcuts({ n: turn(null), a: turn("relevant"), x: turn("irrelevant"), z: undo, s: askForName }, signal);
+  shortcuts({ n: turn(null), a: turn("relevant"), x: turn("irrelevant"), z: undo, s: askForName, t: offerLessons }, signal);
   // After a click on empty space, the keys for marking lead back to the grid.
   const regain = ({ target, key }) => target === document.body && (key in ARROWS || key in MARK_KEYS) && grid.focus();
   document.addEventListener("keydown", regain, { signal });
   if (about.collection.takes_pictures) acceptFiles(reporting((file) => search.addExample(file)), signal);
   return screen;
+}
+
+function advice() {
+  if (!search.hasLead) return "This is a tour. Shift-click what comes close.";
+  if (search.has("partial") && !search.has("relevant")) return "Shift-click what is closer, until one is right.";
+  return "Click what is right, or press 1, 2 or 3.";
 }
 
 /** Says where the marks are. */
