@@ -59,7 +59,7 @@ def test_the_shots_of_real_clips(data):
 )
 def test_every_container_gives_the_same_shots(tmp_path, name, codec):
     file = write(tmp_path / name, THREE, codec=codec)
-    np.testing.assert_allclose(starts(file), [0, 1, 2], atol=0.09)
+    np.testing.assert_allclose(starts(file), [0, 1, 2], atol=0.01)
     assert not pieces(file, "audio")
     assert_keyframes_are_found_again(file)
 
@@ -88,9 +88,8 @@ def test_plain_colours_slides_and_cartoons_are_cut_too(tmp_path):
     assert starts(write(tmp_path / "colours.mp4", frames)) == [0, 1, 2, 3, 4, 5]
     slides = write(tmp_path / "slides.mp4", list(map(scene, range(4))), times=[0, 5, 6, 20])
     assert starts(slides) == [0, 5, 6, 20]
-    on_threes = np.repeat(pan(1, 15, (9, 21)) + pan(2, 10), 3, axis=0)
-    assert starts(write(tmp_path / "cartoon.mp4", on_threes))[:1] == [0]
-    assert len(starts(tmp_path / "cartoon.mp4")) <= 2
+    on_threes = np.repeat(pan(1, 15, (3, 9)) + pan(2, 10), 3, axis=0)
+    assert starts(write(tmp_path / "cartoon.mp4", on_threes)) == [0, 1.8]
 
 
 @pytest.mark.parametrize("name", ["a.mp4", "a.mkv", "a.mts"])
@@ -99,7 +98,7 @@ def test_times_count_from_the_start_at_any_frame_rate(tmp_path, name):
     sound = np.concatenate([tone(440, 0.4), np.zeros(44_000), tone(2000, 0.8)])
     file = write(tmp_path / name, THREE, times=times, sound=sound)
     np.testing.assert_allclose(starts(file), [0, 0.5, 3], atol=0.07)
-    assert [piece.path[0] for piece in pieces(file, "audio")][::-1][0] == "shot3"
+    assert {"shot1", "shot3"} <= {piece.path[0] for piece in pieces(file, "audio")}
     assert_keyframes_are_found_again(file)
     assert clips.browser_type(file) is None
 
@@ -207,9 +206,10 @@ def test_blocks_are_followed_to_a_fraction_of_a_pixel():
     picture = ndimage.zoom(scene(1, (96, 96)), (0.5, 0.5, 1), order=1).transpose(2, 0, 1)
     for dx, dy in np.random.default_rng(0).uniform(-4, 4, (10, 2)):
         moved = ndimage.shift(picture, (0, dy, dx), mode="grid-wrap").clip(0, 255)
-        found = motion.match(*(np.array(p, np.uint8, order="C") for p in (picture, moved)))
+        sketches = [np.array(p, np.uint8, order="C") for p in (picture, moved)]
+        found = motion.match(*sketches)
         np.testing.assert_allclose(48 * np.median(found.flow, (0, 1)), (dx, dy), atol=0.15)
-        assert found.distance < 0.3
+        assert found.distance < motion.match(sketches[0], sketches[0][:, ::-1].copy()).distance / 2
 
 
 def test_shots_are_found_by_motion_by_sound_and_by_words(tmp_path, cli):

@@ -110,6 +110,7 @@ def _timed(
 ) -> Iterator[Cue]:
     """Each token at the centre of its sound, as ``times`` are ends, and take in any pause."""
     power, held, time = 10 ** (_levels(samples) / 10), [], 0.0
+    loud = np.flatnonzero(power >= power.max() / 3000)
     for token, start, end in zip(tokens, [0, *times], times, strict=False):
         # The first token has no end of its own.
         end = next(
@@ -126,6 +127,7 @@ def _timed(
             weights = power[first : max(int(end * RATE / _STEP), first + 1)]
             weights = weights * 0.95 ** np.arange(len(weights))[::-1]  # Music may lead up to it.
             centre = first + np.average(np.arange(len(weights)), weights=weights)
+            centre = loud[np.abs(loud - centre).argmin()]
             time = max(time, float(centre) * _STEP / RATE)
         if text:
             yield Cue(time, time, text)

@@ -44,6 +44,8 @@ def counts(texts: Sequence[str]) -> csr_array:
     codes = codes.copy()  # Numba would compile anew for an array that is read-only.
     ends = np.cumsum([0, *map(len, folded)])
     weights, columns, starts = _count(codes, ends, shortest)
+    if starts[-1] < 2**31:  # SciPy would widen the columns to match, at twice the memory.
+        starts = starts.astype(np.int32)  # type: ignore[assignment]
     return csr_array((weights, columns, starts), shape=(len(texts), COLUMNS))
 
 
@@ -115,7 +117,7 @@ def _hash_grams(
     word: NDArray[np.uint32], shortest: NDArray[np.int8], spaced: bool, grams: NDArray[np.int32]
 ) -> int:
     """Write the columns of a padded word's n-grams, and return how many there are."""
-    if not spaced and len(word) > 3:  # Its ends are not those of a word.
+    if not spaced and len(word) - 2 >= shortest[word[1]]:  # Its ends are not those of a word.
         word = word[1:-1]
     count = 0
     for last in range(len(word)):

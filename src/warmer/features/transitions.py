@@ -144,10 +144,22 @@ def _is_cut(window: _Window) -> bool:
     busy = sorted([0, 0, *before, *after])[-2]
     if moment.step.distance < CUT / 2 + _BUSY * busy:
         return False
+    if min(last.spread, moment.spread) < _SHOWING and _is_ramp(window):
+        return False
     # After a glitch, or whatever else is over in an instant, the same scene is back.
     pairs = [(last, new) for new in window.after(_FLASH)]
     pairs += [(old, moment) for old in window.before(_FLASH)[1:]]
     return all(match(old.sketch, new.sketch).distance > CUT for old, new in pairs)
+
+
+def _is_ramp(window: _Window) -> bool:
+    """Whether the light changes as it does a frame earlier or later, as at the foot of a fade."""
+    lights = [
+        window.held[min(max(window.at + n, 0), len(window.held) - 1)].light for n in range(-2, 2)
+    ]
+    earlier, now, later = np.diff(lights)
+    brief = len(window.before(_SHORTEST)) > 1
+    return bool(brief and abs(now) > 1 and max(earlier / now, later / now) > 0.5)
 
 
 def _fades(moments: Iterable[Moment]) -> Iterator[Moment]:

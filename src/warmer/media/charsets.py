@@ -3,6 +3,7 @@
 import codecs
 import re
 from contextlib import suppress
+from functools import lru_cache
 
 from charset_normalizer import from_bytes
 
@@ -45,6 +46,8 @@ def decode(data: bytes, declared: str | None = None) -> str:
     >>> decode("Привет".encode("koi8-r"), "KOI8-R"), decode("café".encode(), "latin-1")
     ('Привет', 'café')
     """
+    if declared is None and data.isascii() and b"\x1b" not in data:
+        return data.decode()
     for mark, name in _MARKS.items():
         if data.startswith(mark):
             return data.decode(name, "replace")
@@ -59,6 +62,7 @@ def decode(data: bytes, declared: str | None = None) -> str:
     return _SURROGATES.sub("\ufffd", text)
 
 
+@lru_cache
 def _codec(label: str | None) -> str | None:
     label = (label or "").strip().lower().removeprefix("x-")
     with suppress(LookupError, ValueError):

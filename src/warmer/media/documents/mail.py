@@ -76,7 +76,8 @@ class _Part(Message):
     def header(self, name: str) -> str:
         """A header as one line of text."""
         values = (value for key, value in self.raw_items() if key.lower() == name)
-        raw = next(values, "")[:_LONGEST_HEADER].encode("ascii", "surrogateescape")
+        if not (raw := next(values, "")[:_LONGEST_HEADER].encode("ascii", "surrogateescape")):
+            return ""
         charset = None if raw.isascii() else self.get_content_charset()
         return _words(decode(raw, charset))
 
@@ -84,7 +85,10 @@ class _Part(Message):
         """The name of an attachment, which some senders encode as they would a subject."""
         plain = Message()
         for name in ("content-disposition", "content-type"):
-            plain[name] = self.header(name)
+            if "name" in (value := self.header(name)).lower():
+                plain[name] = value
+        if not plain:
+            return ""
         try:
             return decode((plain.get_filename() or "").encode(errors="replace"))
         except (ValueError, TypeError):  # The parameter's encoding is garbled.

@@ -73,8 +73,10 @@ class Frame:
             interpolation="AREA",
             threads=1,
         )
-        planes, turns = scaled.to_ndarray(), self._turns
-        return np.array(np.rot90(planes, turns, (1, 2)) if turns else planes, np.uint8, order="C")
+        # This runs for every frame, and takes a third of the time of PyAV's own to_ndarray.
+        rows = np.frombuffer(b"".join(scaled.planes), np.uint8).reshape(3, SKETCH_SIDE, -1)
+        planes, turns = rows[..., :SKETCH_SIDE], self._turns
+        return (np.rot90(planes, turns, (1, 2)) if turns else planes).copy()
 
     @property
     def _turns(self) -> int:
@@ -97,6 +99,7 @@ def frames(path: Path, *, near: float = 0) -> Iterator[Frame]:
         if near > 0:
             with suppress(av.FFmpegError):  # Then it is decoded from the start.
                 container.seek(round((zero + near) * av.time_base))
+        unordered = container.format.name == "avi"  # It counts frames as stored, not as shown.
         empty = True
         for packet in chain(packets(container, stream), [None]):
             try:
@@ -105,7 +108,10 @@ def frames(path: Path, *, near: float = 0) -> Iterator[Frame]:
                 continue
             for raw in decoded:
                 duration = raw.duration * unit or usual
-                start = clock.time(None if raw.pts is None else raw.pts * unit, duration)
+                stamp, delay = raw.pts, 0.0
+                if unordered:
+                    stamp, delay = raw.dts, decoder.reorder_depth * usual
+                start = clock.time(None if stamp is None else stamp * unit - delay, duration)
                 empty = False
                 yield Frame(max(start, 0), max(start, 0) + duration, raw, aspect, scalers)
         if empty and near <= 0:
