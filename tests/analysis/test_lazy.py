@@ -5,6 +5,7 @@ from functools import partial
 import dask.array as da
 import numpy as np
 import pytest
+import zarr
 from samples import blobs, error, noisy, steps
 
 import warmer
@@ -51,6 +52,16 @@ def test_channels_times_and_gaps_keep_their_places(small_blocks):
         assert result.settings.channels[channel].noise.std == pytest.approx(noise, rel=0.05)
         assert error(values[..., channel], clean[..., channel]) < 0.1 * noise
         assert 0.005 * noise < np.nanmedian(std[..., channel]) < 0.1 * noise
+
+
+def test_a_store_is_read_by_each_block_with_the_same_result(small_blocks, cluster, tmp_path):
+    data = noisy(blobs((2, 160, 200)), 20) * [[[1]], [[3]]]
+    stored = da.from_zarr(zarr.create_array(tmp_path / "a.zarr", data=data, chunks=(1, 50, 50)))
+    result = warmer.denoise(stored, axes="CYX", method="diffusion")
+    assert stored.name not in result.values.dask.layers
+    computed = warmer.denoise(stored + 0, axes="CYX", settings=result.settings)
+    np.testing.assert_array_equal(cluster.client.compute(result.values).result(), computed)
+    assert error(computed.values[1], 3 * blobs((2, 160, 200))[1]) < 20
 
 
 def test_only_samples_are_computed_and_they_give_the_same_filter_as_in_memory(monkeypatch):

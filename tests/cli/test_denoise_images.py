@@ -7,6 +7,8 @@ import pytest
 import tifffile
 from samples import blobs, error, noisy
 
+from warmer.media.formats import read_image
+
 CLEAN = blobs((64, 80)) + 50
 
 
@@ -104,3 +106,18 @@ def test_given_axes_are_written_and_imagej_colour_can_be_floats(cli):
     tifffile.imwrite("rgb.tif", stack[:3].transpose(1, 2, 0), imagej=True)
     cli("denoise", "rgb.tif", "-o", "f.tif", "--float", "--noise", 0)
     np.testing.assert_array_equal(tifffile.imread("f.tif"), stack[:3].transpose(1, 2, 0))
+
+
+def test_a_folder_survives_looping_links_and_names_that_would_clash(cli):
+    Path("in").mkdir()
+    for name, level in ("a.png", 10), ("a.gif", 20), ("b.gif", 30):
+        PIL.Image.new("L", (8, 8), level).save(f"in/{name}")
+    Path("in/loop").symlink_to("loop")
+    cli("denoise", "in", "-o", "out")
+    made = {path.name: read_image(path).values.max() for path in Path("out").iterdir()}
+    assert made == {"a.png": 10, "a.gif.png": 20, "b.png": 30}
+
+
+def test_deeply_nested_settings_are_refused(cli):
+    Path("s.json").write_text("[" * 100_000)
+    assert "nesting" in cli("denoise", "a.png", "--settings", "s.json", status=1).stderr

@@ -16,7 +16,7 @@ from warmer.analysis.denoised import Denoised
 from warmer.analysis.layout import Layout
 from warmer.analysis.sampling import Source, is_blank
 from warmer.analysis.settings import Settings
-from warmer.axes import Cuts, Region
+from warmer.axes import Cuts, Region, region_of
 from warmer.diffusion import Floats
 from warmer.diffusion.geometry import Geometry
 
@@ -56,17 +56,22 @@ class Blocks:
     def count(self) -> int:
         return math.prod(len(along) - 1 for along in self.cuts)
 
-    def widened(self, block: Region) -> Region:
-        """A block with its margins, as far as the data reach."""
-        return tiles.widened(block, self.margins, [along[-1] for along in self.cuts])
+    def widened(self, index: Sequence[int]) -> tuple[Region, Region]:
+        """A block with its margins, as far as the data reach, and where it lies within that."""
+        block = region_of(index, self.cuts)
+        wide = tiles.widened(block, self.margins, [along[-1] for along in self.cuts])
+        return wide, tiles.within(block, wide)
 
 
 def filter_block(
-    values: ArrayLike, geometry: Geometry, settings: Settings, index: Sequence[int], *, std: bool
+    values: ArrayLike, block_id: Sequence[int], *, geometry: Geometry, settings: Settings, std: bool
 ) -> Floats:
-    """The block at ``index`` denoised, or else its error bars, quietly and on this thread alone."""
+    """A block denoised, or else its error bars, quietly and on this thread alone.
+
+    ``block_id`` is its index, under the name by which Dask passes that.
+    """
     layout = Layout.of(values, geometry)
-    channel = dict(zip(geometry.axes, index, strict=True)).get("C", 0)
+    channel = dict(zip(geometry.axes, block_id, strict=True)).get("C", 0)
     own = Settings(settings.dimensions, settings.channels[channel : channel + 1])
     if not std and is_blank(layout.data):  # Much of a large volume is often empty.
         return layout.data.astype(layout.real)

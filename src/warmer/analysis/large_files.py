@@ -15,13 +15,13 @@ from typing import Any
 from numpy.typing import NDArray
 
 from warmer import cluster, progress
-from warmer.analysis import files, tiles
+from warmer.analysis import files
 from warmer.analysis.blockwise import Blocks, filter_block
 from warmer.analysis.denoised import Denoised
 from warmer.analysis.request import Request
 from warmer.analysis.sampling import Source
 from warmer.analysis.settings import Settings
-from warmer.axes import Bands, indices, region_of
+from warmer.axes import Bands, indices
 from warmer.diffusion.geometry import Geometry, float_type
 from warmer.media import formats, large
 from warmer.media.image import Image
@@ -96,10 +96,15 @@ class _Job:
 
     def run(self, blocks: Blocks, index: tuple[int, ...]) -> Image:
         """One block as it will be written."""
-        wide = blocks.widened(block := region_of(index, blocks.cuts))
-        image, inner = self.file.stored.read([[span] for span in wide]), tiles.within(block, wide)
-        data = files.measurements(image)
-        values = filter_block(data, self.file.geometry, self.settings, index, std=self.std)[inner]
+        wide, inner = blocks.widened(index)
+        image = self.file.stored.read([[span] for span in wide])
+        values = filter_block(
+            files.measurements(image),
+            index,
+            geometry=self.file.geometry,
+            settings=self.settings,
+            std=self.std,
+        )[inner]
         alpha = None if image.alpha is None else image.alpha[inner[: image.alpha.ndim]]
         image = replace(image, values=image.values[inner], alpha=alpha)
         if self.std:

@@ -1,6 +1,7 @@
 """Denoises a Dask array into a Dask array. Only the samples for tuning are computed."""
 
 import sys
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cached_property, partial
 from typing import Any
@@ -16,7 +17,7 @@ from warmer.analysis.settings import Settings
 from warmer.axes import Bands
 from warmer.diffusion import Floats
 from warmer.diffusion.geometry import Frame, Geometry, Spacing, as_numbers, float_type
-from warmer.errors import WarmerError
+from warmer.errors import WarmerError, import_extra
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,21 +67,26 @@ def _compute(array: Any, bands: Bands) -> Any:
 
 
 def _in_blocks(array: Any, source: Source, settings: Settings, *, std: bool) -> Floats:
-    blocks = Blocks.of(source)
-    result = array.rechunk(tuple(tuple(np.diff(along).tolist()) for along in blocks.cuts))
-    result = result.map_overlap(
-        partial(_filter_chunk, geometry=source.geometry, settings=settings, std=std),
+    dask, blocks = import_extra("dask.array", "cluster"), Blocks.of(source)
+    chunks = tuple(tuple(np.diff(along).tolist()) for along in blocks.cuts)
+    work = partial(filter_block, geometry=source.geometry, settings=settings, std=std)
+    options = {"meta": np.empty((0,) * array.ndim, source.real), "token": "denoise"}
+    # Dask keeps a chunk until all its neighbours are done, which can be most of a volume. Chunks
+    # that come straight from a Zarr store are better read again.
+    if type(store := array.dask.get(f"original-{array.name}")).__module__.startswith("zarr."):
+        result = dask.map_blocks(
+            partial(_read_and_filter, work, store, blocks), chunks=chunks, **options
+        )
+    else:
         # Dask refuses a margin that is longer than the axis, even where nothing is cut.
-        depth={a: m * (len(blocks.cuts[a]) > 2) for a, m in enumerate(blocks.margins)},
-        boundary="none",
-        meta=np.empty((0,) * array.ndim, source.real),
-        token="denoise",
-    )
+        depth = {axis: blocks.margins[axis] * (len(c) > 1) for axis, c in enumerate(chunks)}
+        result = array.rechunk(chunks).map_overlap(work, depth, boundary="none", **options)
     values: Floats = result.rechunk(array.chunks)
     return values
 
 
-def _filter_chunk(
-    values: Any, *, geometry: Geometry, settings: Settings, std: bool, block_id: tuple[int, ...]
+def _read_and_filter(
+    work: Callable[..., Floats], store: Any, blocks: Blocks, block_id: tuple[int, ...]
 ) -> Floats:
-    return filter_block(values, geometry, settings, block_id, std=std)
+    wide, inner = blocks.widened(block_id)
+    return work(store[wide], block_id=block_id)[inner].copy()

@@ -1,6 +1,5 @@
 """A tuned filter, as plain numbers that can be stored and applied to other data."""
 
-import json
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass
 from pathlib import Path
@@ -13,6 +12,7 @@ from warmer.diffusion.learned import Learned
 from warmer.diffusion.spectrum import Spectrum
 from warmer.errors import WarmerError, check_number
 from warmer.gp.warp import FluidWarp, Warp
+from warmer.limits import parse_json
 
 FORMAT = 1
 
@@ -126,7 +126,7 @@ class Settings:
         name = f" in {source}" if isinstance(source, Path | str) else ""
         try:
             stored = (
-                json.loads(Path(source).read_bytes()) if isinstance(source, Path | str) else source
+                parse_json(Path(source).read_bytes()) if isinstance(source, Path | str) else source
             )
             return cls._parse(stored)
         except OSError as error:

@@ -1,11 +1,13 @@
 """Pairs each input of ``warmer denoise`` with the files that it will make."""
 
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
 from warmer.errors import WarmerError
 from warmer.media import formats, tables
+from warmer.media.output import real_path
 
 MARK = "-denoised"
 _FLOAT_SUFFIXES = (".tif", ".tiff", ".npy", ".nii", ".nii.gz", ".zarr")
@@ -46,12 +48,20 @@ def plan(
         return
     if suffix in formats.ALL_SUFFIXES | tables.SUFFIXES and not is_folder:
         raise WarmerError(f"Several results cannot share the file {target}. Give -o a folder.")
+    folder, named = target if output else None, []
     for given in inputs:
-        folder = target if output else None
-        for source, name in _names(given, folder, alone=len(inputs) == 1, for_tables=for_tables):
-            name = name.with_name(formats.split_name(name)[0] + _suffix(source, as_float=as_float))
-            own = (_named_after(path, name) if several else path for path in extras)
-            yield Job(source, target / name, *own)
+        named += _names(given, folder, alone=len(inputs) == 1, for_tables=for_tables)
+    suffixes = [_suffix(source, as_float=as_float) for source, _ in named]
+    usual = [
+        name.with_name(formats.split_name(name)[0] + suffix)
+        for (_, name), suffix in zip(named, suffixes, strict=True)
+    ]
+    counts = Counter(usual)
+    for (source, kept), name, suffix in zip(named, usual, suffixes, strict=True):
+        if counts[name] > 1 and name != kept:  # Beside a.png, a.gif becomes a.gif.png.
+            name = kept.with_name(kept.name + suffix)
+        own = (_named_after(path, name) if several else path for path in extras)
+        yield Job(source, target / name, *own)
 
 
 def _suffix(source: Path, *, as_float: bool) -> str:
@@ -78,7 +88,7 @@ def _names(
         stem, suffix = formats.split_name(given.resolve() if given.is_dir() else given)
         return [(given, Path(stem + mark + suffix))]
     root = Path() if folder and alone else Path(given.resolve().name + mark)
-    found = list(_walk(given, ((folder or Path()) / root).resolve()))
+    found = list(_walk(given, real_path((folder or Path()) / root)))
     images = [path for path in found if formats.is_image(path)]
     sheets = [path for path in found if path.suffix.lower() in tables.SUFFIXES]
     # Tables that lie among images are most likely notes about them.
@@ -90,7 +100,7 @@ def _names(
 def _walk(folder: Path, results: Path) -> Iterator[Path]:
     """Files, stores and series, but not hidden ones or earlier ``results``."""
     for path in sorted(folder.iterdir()):
-        if path.name.startswith((".", "~$")) or path.resolve() == results:
+        if path.name.startswith((".", "~$")) or real_path(path) == results:
             continue
         if not path.is_dir() or formats.is_image(path):
             yield path

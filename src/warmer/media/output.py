@@ -17,23 +17,28 @@ def check_outputs(outputs: Iterable[Path | None], *, inputs: Iterable[Path], for
     """
     inputs = [path for path in inputs if path.exists()]
     sources = set(map(_identity, inputs))
-    stores = {path.resolve() for path in inputs if is_store(path)}
+    stores = {real_path(path) for path in inputs if is_store(path)}
     seen: set[Path] = set()
     for path in filter(None, outputs):
-        if path.resolve() in seen:
+        if real_path(path) in seen:
             raise WarmerError(f"Two results would both be written to {path}. Name them apart.")
-        seen.add(path.resolve())
-        if stores.intersection(path.resolve().parents):
+        seen.add(real_path(path))
+        if stores.intersection(real_path(path).parents):
             raise WarmerError(f"{path} is inside an input, which is never changed. Choose another.")
         if not path.exists():
             continue
-        holds = is_store(path) and any(path.resolve() in i.resolve().parents for i in inputs)
+        holds = is_store(path) and any(real_path(path) in real_path(i).parents for i in inputs)
         if holds or _identity(path) in sources:
             raise WarmerError(f"{path} is an input, and inputs are never changed. Choose another.")
         if path.is_dir() and not (is_store(path) and path.suffix.lower() == ".zarr"):
             raise WarmerError(f"{path} is a folder. Give the name of a file to write.")
         if not force:
             raise WarmerError(f"{path} exists already. Choose another name, or pass --force.")
+
+
+def real_path(path: Path) -> Path:
+    """As ``Path.resolve``, which raises on a link that loops."""
+    return Path(os.path.realpath(path))
 
 
 def is_store(path: Path) -> bool:

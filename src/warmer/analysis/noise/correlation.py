@@ -5,14 +5,17 @@ spectrum that levels off towards low frequencies, and is weak beside the picture
 counts as white, which smooths too little and loses nothing.
 """
 
+import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy import fft
 
+from warmer.analysis.noise import Noise
 from warmer.analysis.noise.blocks import Blocks
+from warmer.analysis.noise.white import as_rows, covariances_of, measure
 from warmer.diffusion import Floats
 from warmer.diffusion.spectrum import Spectrum
 
@@ -33,6 +36,11 @@ _AVERAGING = (_RINGS / _RINGS.sum(axis=(1, 2), keepdims=True)).reshape(len(_RING
 _FREQUENCIES = np.pi / SIDE * _AVERAGING @ RADIUS.ravel()
 _MIDDLE = slice(4)
 _BINS, _FLATTEST = 5, 0.15
+
+# Compression erases hue noise where we measure. In cameras' JPEG files it is about as strong
+# at low frequencies as the brightness noise, and has about this spectrum.
+_PROCESSED_HUE = Spectrum(1.2, 0.004)
+_OPPONENT = np.array([[1, 1, 1], [1, 0, -1], [1, -2, 1]]).T / np.sqrt([3, 2, 6])
 
 
 @dataclass(frozen=True)
@@ -100,6 +108,32 @@ def find_correlation(blocks: Blocks) -> Correlation | None:
     if falls and rise < 1.35 and (misfit < 0.25 or cliff) and weakness < 0.3:
         return Correlation(spectrum, float(plateau), processed=False)
     return None
+
+
+def correlated_noise(blocks: Blocks, spectrum: Spectrum) -> Noise:
+    """Measure as for white noise, on whitened frequencies where this noise is strong."""
+    power = spectrum.power(blocks.shape)
+    strong = MEASURING & (power >= 0.1 * power.max()) & (RADIUS > 4)
+    white = replace(blocks, waves=blocks.waves / np.sqrt(power))
+    noise, _ = measure(white, white.band(CHOOSING), white.band(strong | (RADIUS == 5)))
+    return replace(noise, spectra=(spectrum,) * len(noise.mixing))
+
+
+def processed_noise(blocks: Blocks, found: Correlation) -> Noise:
+    """The noise that a camera's own filter and compression have left."""
+    colours = blocks.waves.shape[1]
+    plateau = found.plateau * blocks.unit**2
+    parts = [(plateau / colours, found.spectrum)] * colours
+    basis: Floats = np.eye(colours)
+    if colours == 3:
+        hue = (plateau, _PROCESSED_HUE)
+        parts, basis = [(plateau, found.spectrum), hue, hue], _OPPONENT
+    deviations = [math.sqrt(power / shape.power((64, 64)).max()) for power, shape in parts]
+    # What does not vary has no noise: alpha, an empty channel, or the hue of a grey picture.
+    signal = covariances_of(blocks.band(CHOOSING)).mean(axis=0)
+    varies = np.diag(basis.T @ signal @ basis) > 1e-10 * signal.trace()
+    mixing = basis * deviations * varies * (signal.diagonal() > 0)[:, None]
+    return Noise(as_rows(mixing), blocks.level, spectra=tuple(shape for _, shape in parts))
 
 
 def _looks_random(waves: Floats) -> bool:
