@@ -31,6 +31,17 @@ def cli(tmp_path, monkeypatch):
     return run
 
 
+@pytest.fixture
+def in_process(monkeypatch):
+    """Index without helper processes, so that a test's patches reach readers and features."""
+    from warmer.collection import helper, isolation
+
+    def each(function, items, *, patience):
+        return ((n, got) for n, item in enumerate(items) for got in helper.attempt(function, item))
+
+    monkeypatch.setattr(isolation, "each", each)
+
+
 @pytest.fixture(scope="session")
 def cluster(tmp_path_factory):
     """A real Dask scheduler with two one-thread workers, each a process, on loopback."""

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from warmer.collection import describing
+from warmer.collection import dissecting
 
 
 @pytest.fixture
@@ -27,13 +27,13 @@ def source(tmp_path, monkeypatch, draw):
 
 
 @pytest.fixture
-def decoded(monkeypatch):
+def decoded(in_process, monkeypatch):
     """The names of the files that indexing has decoded."""
-    names, load = [], describing.load_masked
+    names, load = [], dissecting.load_masked
 
     def recording(path, mask):
         names.append(path.name)
         return load(path, mask)
 
-    monkeypatch.setattr(describing, "load_masked", recording)
+    monkeypatch.setattr(dissecting, "load_masked", recording)
     return names

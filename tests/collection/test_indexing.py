@@ -6,7 +6,6 @@ import numpy as np
 import pytest
 
 import warmer
-from warmer.collection import extraction
 from warmer.collection.indexing import update
 from warmer.features.picture import Picture, load_pixels
 from warmer.features.registry import CLASSIC, VERSIONS, feature
@@ -32,16 +31,6 @@ def test_a_folder_becomes_a_collection(source):
     assert_vectors_are_the_files(collection)
 
 
-def test_processes_describe_as_threads_do(source, monkeypatch):
-    monkeypatch.setattr(extraction, "_FILES_FOR_PROCESSES", 1)
-    monkeypatch.setattr(extraction, "_FILES_PER_BATCH", 5)
-    monkeypatch.setenv("WARMER_THREADS", "2")
-    (source / "empty.png").touch()
-    collection = warmer.index(source, features=["grey_histogram"])
-    assert (len(collection), list(collection.skipped)) == (12, ["empty.png"])
-    assert_vectors_are_the_files(collection)
-
-
 def test_a_second_run_decodes_only_new_content(source, draw, decoded):
     first = warmer.index(source)
     decoded.clear()
@@ -54,7 +43,7 @@ def test_a_second_run_decodes_only_new_content(source, draw, decoded):
     os.utime(source / "a/4.png", (0, 0))
     collection, changes = update(source)
     assert sorted(decoded) == ["0.png", "new.png"]
-    assert astuple(changes) == (2, 1, 1, 1, 9)
+    assert astuple(changes)[:5] == (2, 1, 1, 1, 9)
     assert_vectors_are_the_files(collection)
 
 

@@ -11,7 +11,7 @@ import numpy as np
 import pytest
 
 import warmer
-from warmer.collection import catalogue, extraction
+from warmer.collection import catalogue, describing
 from warmer.collection.identity import Found, identify
 from warmer.collection.journal import Journal
 from warmer.collection.writer import writing
@@ -27,7 +27,7 @@ def test_an_interrupted_run_goes_on_where_it_stopped(source, decoded, monkeypatc
     add = Journal.add
     with monkeypatch.context() as patch:
         patch.setenv("WARMER_THREADS", "1")
-        patch.setattr(extraction, "_FILES_PER_BATCH", 5)
+        patch.setattr(describing, "_FILES_PER_BATCH", 5)
         patch.setattr(Journal, "add", lambda *arguments: interrupt(add(*arguments)))
         with pytest.raises(KeyboardInterrupt):
             warmer.index(source)

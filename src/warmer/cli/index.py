@@ -7,7 +7,7 @@ from pathlib import Path
 import click
 
 from warmer.cli.report import listed, printable
-from warmer.cli.shell import PATH, json_option, say
+from warmer.cli.shell import PATH, json_option, say, scheduler_option
 
 
 @click.command()
@@ -21,6 +21,7 @@ from warmer.cli.shell import PATH, json_option, say
 @click.option(
     "--model", "models", multiple=True, metavar="FEATURE=DIR", help="A network's folder or name."
 )
+@scheduler_option
 @json_option
 def index(
     folder: Path,
@@ -31,6 +32,7 @@ def index(
     segments: bool | None,
     speech: bool | None,
     models: tuple[str, ...],
+    scheduler: str | None,
     as_json: bool,
 ) -> None:
     """Index the images, videos, pages and mail under FOLDER, so that they can be searched.
@@ -52,6 +54,7 @@ def index(
         segments=segments,
         speech=speech,
         models=chosen,
+        scheduler=scheduler,
     )
     skipped = collection.skipped
     if as_json:

@@ -2,27 +2,22 @@
 
 import json
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
-from functools import partial
+from collections.abc import Iterator
 
 import numpy as np
 from numpy.typing import NDArray
 
-from warmer import parallel, progress
+from warmer import progress
 from warmer.collection.catalogue import Record
-from warmer.collection.describing import Batch, Job, Plan, describe
+from warmer.collection.describing import describe_all
+from warmer.collection.dissecting import OUTLINE, Job, Plan
 from warmer.collection.identity import Found, content
-from warmer.collection.journal import OUTLINE, Journal
+from warmer.collection.journal import Journal
 from warmer.collection.spaces import Space
 from warmer.collection.tree import PLAIN, Node, Outline
 from warmer.collection.writer import Supply, Writer
-from warmer.features.registry import MODELS, OF_PARTS, PRIORS, REGIONS, VERSIONS
+from warmer.features.registry import OF_PARTS, PRIORS, REGIONS, VERSIONS
 from warmer.maps.rows import chunks
-
-_FILES_PER_BATCH = 32
-# Threads wait for each other between a picture's many small steps. Processes do not, but take a
-# second to start and 150 MB each.
-_FILES_FOR_PROCESSES, _MOST_PROCESSES = 1000, 8
 
 
 class Extraction:
@@ -34,39 +29,45 @@ class Extraction:
         self._journal = Journal(writer.derived / "journal.sqlite", plan.models, plan.segments)
         before = writer.state.features if writer.state and writer.previous else []
         self._spaces = dict(writer.previous.spaces) if writer.previous else {}
-        stale = [name for name in features if name not in before or self._is_outdated(name)]
-        self._stale = [OUTLINE if name == REGIONS else name for name in stale]
+        lost = writer.previous.lost if writer.previous else set()
+        stale = [n for n in features if n not in before or n in lost or self._is_outdated(n)]
+        self._stale = [name for name in stale if name != REGIONS]
         """What the previous generation cannot supply."""
-        if REGIONS in before and not plan.segments:
+        if REGIONS in stale or (REGIONS in before) != plan.segments or lost & OF_PARTS.keys():
             self._stale.append(OUTLINE)
         self._rows: dict[bytes, int] = {}
         if writer.previous:
             rows = writer.previous.rows_of(record.number for record in writer.known).tolist()
             pairs = zip(writer.known, rows, strict=True)
             self._rows = {content(record): row for record, row in pairs if row >= 0}
-        self.same_features = before == features and not self._stale
+        self.same_features = before == features and not (self._stale or lost)
         """Whether the previous generation has just these features, in their present versions."""
 
     def compute(self, found: list[Found]) -> dict[str, str]:
         """Journal what is missing. Returns the reason for each unreadable file."""
-        jobs = list(self._missing(found))
+        needs = list(self._missing(found))
+        jobs = list({content(job[0]): job for job in reversed(needs)}.values())[::-1]
         if self._plan.setting.speech and any(item.kind == "video" for item, _ in jobs):
             from warmer.features import speech
 
             speech.load(self._plan.setting.speech)  # A missing model is no reason to skip a file.
-        skipped: dict[str, str] = {}
-        images = [job for job in jobs if job[0].kind == "image"]
-        batches = [[job] for job in jobs if job[0].kind != "image"]  # Any of them may take long.
-        batches += (images[rows] for rows in chunks(len(images), _FILES_PER_BATCH))
-        # A network is far slower than any number of threads that feed it.
-        many = len(jobs) >= _FILES_FOR_PROCESSES and not MODELS.keys() & jobs[0][1]
-        spread = _in_processes if many else parallel.imap
-        with progress.task("Describing files", len(jobs)) as advance:
-            for batch in spread(partial(describe, self._plan), batches):
-                self._journal.add(batch.entries)
-                skipped |= batch.skipped
-                advance(batch.count)
-        return skipped
+        faults: dict[str, str] = {}
+        try:
+            with progress.task("Describing files", len(jobs)) as advance:
+                for count, batch in describe_all(self._plan, jobs):
+                    self._journal.add(batch.entries)
+                    faults |= {id: fault.reason for id, fault in batch.faults.items()}
+                    advance(count)
+        finally:
+            self._journal.flush()
+        # Of several copies, one was read for all.
+        failed = {content(item): faults[item.id] for item, _ in jobs if item.id in faults}
+        return {item.id: failed[key] for item, _ in needs if (key := content(item)) in failed}
+
+    def is_described(self, record: Record) -> bool:
+        """Whether the previous generation has all that is wanted of an item."""
+        stale = set(self._stale) - (set() if self._has_parts(record) else {OUTLINE})
+        return not stale and content(record) in self._rows
 
     def outlines(self, records: list[Record]) -> list[Outline]:
         """Each item's outline."""
@@ -153,15 +154,3 @@ class Extraction:
                     for key, count in holders[rows]
                 ]
             )
-
-
-def _in_processes(
-    describe: Callable[[list[Job]], Batch], batches: Iterable[list[Job]]
-) -> Iterator[Batch]:
-    """joblib's workers do not import the caller's script, so that needs no ``__main__`` guard."""
-    from joblib import Parallel, delayed, parallel_config
-
-    count = min(parallel.thread_count(), _MOST_PROCESSES)
-    with parallel_config("loky", inner_max_num_threads=1, idle_worker_timeout=30):
-        workers = Parallel(count, return_as="generator", batch_size=1)
-    yield from workers(map(delayed(describe), batches))

@@ -2,7 +2,7 @@
 
 ``manifest.json`` holds the items' ids and the features, ``numbers.npy`` each row's object, and
 ``tree.*`` the parts. Feature ``i`` has the folder ``i``, because names come from users and need not
-make file names.
+make file names. ``checksums.json`` covers them all.
 """
 
 import json
@@ -10,11 +10,13 @@ from collections.abc import Callable, Iterable
 from dataclasses import asdict, fields
 from functools import cached_property, lru_cache
 from pathlib import Path
+from tokenize import TokenError
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from warmer.collection import checksums
 from warmer.collection.projection import Projection
 from warmer.collection.spaces import Recipe, Space, SparseSpace
 from warmer.collection.tree import KINDS, Tree
@@ -24,15 +26,25 @@ from warmer.media.output import whole_file
 
 FOLDER = "derived"
 # What reading a generation raises when its files are missing, cut short or garbled.
-DAMAGE = (OSError, ValueError, EOFError, KeyError, TypeError)
+DAMAGE = (OSError, ValueError, EOFError, LookupError, TypeError, SyntaxError, TokenError)
+# Opening checks the files that say what each row is, and so many bytes of the smallest others.
+_ALWAYS_CHECKED, _CHECKED_BYTES = ("manifest.json", "numbers.npy"), 2**23
 _TREE = ("parents", "kinds", "notes", "ends")
 _TERMS = ("data", "indices", "indptr")
 
 
 class Generation:
-    """An open generation. It stays readable after a later one has replaced it on disk."""
+    """An open generation. It stays readable after a later one has replaced it on disk.
 
-    def __init__(self, folder: Path) -> None:
+    With ``salvage`` every byte is checked, and a feature with damaged files is left out.
+    """
+
+    def __init__(self, folder: Path, *, salvage: bool = False) -> None:
+        budget = None if salvage else _CHECKED_BYTES
+        damaged = checksums.damaged(folder, budget=budget, always=_ALWAYS_CHECKED)
+        places = {name.partition("/")[0] for name in damaged}
+        if places and not (salvage and all(map(str.isdecimal, places))):
+            raise ValueError(f"{damaged[0]} is not as it was written")
         manifest = json.loads((folder / "manifest.json").read_bytes())
         self.name = folder.name
         self.ids: tuple[str, ...] = tuple(manifest["ids"])
@@ -44,7 +56,10 @@ class Generation:
         self.spaces = {
             recipe["name"]: _read_space(folder / str(position), Recipe(**recipe), self.tree)
             for position, recipe in enumerate(manifest["features"])
+            if str(position) not in places
         }
+        self.lost = {recipe["name"] for recipe in manifest["features"]} - self.spaces.keys()
+        """The features that were left out."""
 
     def id(self, row: int) -> str:
         """Any object's id."""

@@ -1,7 +1,7 @@
 """Deciding which known object each found item is, so that its marks follow it."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from dataclasses import dataclass
 from operator import attrgetter
 from typing import NamedTuple
@@ -41,15 +41,22 @@ class Changes:
     """The names in the table of keywords that are no item's."""
 
 
-def identify(found: list[Found], known: list[Record], fresh: Iterator[int]) -> list[Record]:
+def identify(
+    found: list[Found], known: list[Record], fresh: Iterator[int], *, awaited: Container[str] = ()
+) -> list[Record]:
     """Give each item the number of the object it continues, or a ``fresh`` one.
 
     Content counts before name: when files are renumbered or swap names, marks stay with the
-    pictures. Only an item whose content matches nothing is taken for an edit of its namesake.
+    pictures. Only an item whose content matches nothing is taken for an edit of its namesake,
+    and only if that was there at the last run, or ``awaited`` because it could not be read. A name
+    that is used again later, as cameras do, must not take a removed picture's marks.
     """
     numbers: dict[str, int] = {}
     unclaimed = sorted(known, key=attrgetter("present"))  # Those present are taken first.
-    for key in (attrgetter("id", "digest"), attrgetter("digest"), attrgetter("id")):
+    for names in (("id", "digest"), ("digest",), ("id",)):
+        key = attrgetter(*names)
+        if names == ("id",):
+            unclaimed = [record for record in unclaimed if record.present or record.id in awaited]
         candidates: dict[object, list[int]] = defaultdict(list)
         for record in unclaimed:
             if key(record) is not None:

@@ -1,18 +1,21 @@
 """Making a collection from a folder of files, or bringing it up to date."""
 
+import os
 from collections.abc import Iterable, Mapping
+from contextlib import ExitStack
 from dataclasses import replace
 from os import PathLike
 from pathlib import Path
 
-from warmer.collection import catalogue, context, masking, tagging
+from warmer import cluster
+from warmer.collection import catalogue, context, holding, isolation, masking, tagging
 from warmer.collection.catalogue import State
 from warmer.collection.collection import Collection
-from warmer.collection.describing import Plan
+from warmer.collection.dissecting import CHANGED, Plan
 from warmer.collection.extraction import Extraction
 from warmer.collection.identity import Changes, Found, compare, identify
 from warmer.collection.readers import Setting
-from warmer.collection.scanning import fingerprint, kind_of, scan
+from warmer.collection.scanning import Print, Scan, fingerprint, order, scan
 from warmer.collection.tagging import KeywordSource
 from warmer.collection.writer import Writer, writing
 from warmer.errors import WarmerError, check_choice
@@ -32,6 +35,7 @@ def index(
     segments: bool | None = None,
     speech: bool | None = None,
     models: Mapping[str, str | PathLike[str]] | None = None,
+    scheduler: str | None = None,
 ) -> Collection:
     """Index the images, videos, pages and mail under ``folder``, and open the collection.
 
@@ -47,6 +51,8 @@ def index(
 
     ``keywords`` is a table of ``file`` and ``keywords``, or a dict from one to the other.
 
+    ``scheduler`` is the address of a Dask cluster, whose workers see the files under the same path.
+
     A later run describes only files whose content is new, and one that was interrupted goes on
     where it stopped. Files that cannot be read are listed in :attr:`Collection.skipped`.
     """
@@ -59,6 +65,7 @@ def index(
         segments=segments,
         speech=speech,
         models=models,
+        scheduler=scheduler,
     )[0]
 
 
@@ -72,58 +79,91 @@ def update(
     segments: bool | None = None,
     speech: bool | None = None,
     models: Mapping[str, str | PathLike[str]] | None = None,
+    scheduler: str | None = None,
 ) -> tuple[Collection, Changes]:
     """:func:`index`, which also tells what it found changed."""
     source = Path(folder).resolve()
     target = Path(f"{Path(folder).name.strip('.') or source.name}.warmer" if into is None else into)
-    last = catalogue.read_state(target) if (target / catalogue.FILE).is_file() else None
-    masks = masking.choose(masks, last.masks if last else None, source)
-    names = _choose_features(features, masks, last)
-    if segments is not None:
-        names = [name for name in names if name != REGIONS] + [REGIONS] * segments or list(CLASSIC)
-    models = dict(models or {})
-    setting = Setting(source, _choose_speech(speech, models.pop("speech", None), last))
-    networks = _choose_models(models, names, last)
-    stamps, skipped = scan(source, without=Path(masks) if masks and masks != AUTO else None)
-    listing = None if keywords is None else tagging.read(keywords, list(stamps))
-    with writing(target) as writer:
-        hashed = {r.id: (r.stamp, r.digest) for r in writer.known if r.present}
-        digests, unopened = fingerprint(source, stamps, hashed)
-        found = [
-            Found(id, str(kind_of(id)), digests[id], stamps[id]) for id in stamps if id in digests
-        ]
-        _check_source(writer, source, found)
-        found, unmasked = masking.attach(masks, found, writer.known)
-        found, unread = context.attach(found, setting)
-        extraction = Extraction(writer, names, Plan(setting, masks, networks, REGIONS in names))
-        skipped |= unopened | unmasked | unread | extraction.compute(found)
-        records = identify(
-            [item for item in found if item.id not in skipped], writer.known, writer.fresh
-        )
-        if not records:
-            id, reason = min(skipped.items())
-            raise WarmerError(
-                f"None of the files under {source} can be read, so nothing was changed. "
-                f"The first is {id}: {reason}."
-            )
-        changes, changed = compare(records, writer.known)
-        untouched = changes.unchanged == len(records) and not changes.removed
-        if writer.previous and extraction.same_features and untouched:
-            generation = writer.previous.name
-        else:
-            turnover = changes.added + changes.changed + changes.removed
-            outlines = extraction.outlines(records)
-            supplies = extraction.supplies(records, outlines)
-            generation = writer.build(records, supplies, outlines=outlines, turnover=turnover)
-        writer.publish(
-            State(source, names, generation, skipped, masks, networks, setting.speech), changed
-        )
-        extraction.finish()
+    with ExitStack() as stack:
+        # A collection is locked before anything is decided, and made only once all is in order.
+        writer = stack.enter_context(writing(target)) if _exists(target) else None
+        last = writer.state if writer else None
+        masks = masking.choose(masks, last.masks if last else None, source)
+        names = _choose_features(features, masks, last)
+        if segments is not None:
+            names = [n for n in names if n != REGIONS] + [REGIONS] * segments or list(CLASSIC)
+        models = dict(models or {})
+        setting = Setting(source, _choose_speech(speech, models.pop("speech", None), last))
+        networks = _choose_models(models, names, last)
+        plan = Plan(setting, masks, networks, REGIONS in names, isolation.patience())
+        scanned = scan(source, without=Path(masks) if masks and masks != AUTO else None)
+        listing = None if keywords is None else tagging.read(keywords, list(scanned.stamps))
+        stack.enter_context(cluster.joined(scheduler))
+        stack.enter_context(isolation.supervised())
+        changes = _bring_up(writer or stack.enter_context(writing(target)), scanned, names, plan)
         collection = Collection(target)
     if listing:
         tagging.store(collection, listing)
         changes = replace(changes, unknown=tuple(listing.unknown))
     return collection, changes
+
+
+def _exists(target: Path) -> bool:
+    return os.path.isfile(target / catalogue.FILE)  # noqa: PTH113 (Path's raises if it may not look.)
+
+
+def _bring_up(writer: Writer, scanned: Scan, features: list[str], plan: Plan) -> Changes:
+    """Make the collection hold what was scanned."""
+    extraction = Extraction(writer, features, plan)
+    found, skipped = _gather(writer, scanned, extraction, plan)
+    if not found:
+        id, reason = min(skipped.items())
+        raise WarmerError(
+            f"None of the files under {plan.setting.source} can be read, so nothing was changed. "
+            f"The first is {id}: {reason}."
+        )
+    unread = writer.state.skipped if writer.state else {}
+    awaited = {r.id for r in writer.known if not r.present and holding.cause_of(r.id, unread)}
+    records = identify(found, writer.known, writer.fresh, awaited=awaited)
+    changes, changed = compare(records, writer.known)
+    untouched = changes.unchanged == len(records) and not changes.removed
+    if writer.previous and extraction.same_features and untouched:
+        generation = writer.previous.name
+    else:
+        turnover = changes.added + changes.changed + changes.removed
+        outlines = extraction.outlines(records)
+        supplies = extraction.supplies(records, outlines)
+        generation = writer.build(records, supplies, outlines=outlines, turnover=turnover)
+    folders = {
+        id: (writer.folders if holding.cause_of(id, skipped) else scanned.folders).get(id, "")
+        for id in holding.folders_of(record.id for record in records)
+    }
+    source, speech = plan.setting.source, plan.setting.speech
+    state = State(source, features, generation, skipped, plan.masks, dict(plan.models), speech)
+    writer.publish(state, changed, folders)
+    extraction.finish()
+    return changes
+
+
+def _gather(
+    writer: Writer, scanned: Scan, extraction: Extraction, plan: Plan
+) -> tuple[list[Found], dict[str, str]]:
+    """The items that have all their vectors now, and the reason for all that was skipped."""
+    source, stamps, known = plan.setting.source, scanned.stamps, writer.known
+    hashed = {r.id: Print(r.stamp, r.digest, r.kind) for r in known if r.present}
+    prints, unopened = fingerprint(source, stamps, hashed)
+    opened = ((id, prints[id]) for id in stamps if id not in unopened)
+    found = [Found(id, kind, digest, stamp) for id, (stamp, digest, kind) in opened]
+    _check_source(writer, source, found)
+    found, unmasked = masking.attach(plan.masks, found, known)
+    found, unread = context.attach(found, plan)
+    faults = scanned.faults | unopened | unmasked | unread | extraction.compute(found)
+    if not (sound := [item for item in found if item.id not in faults]):
+        return [], faults
+    faults |= holding.unmounted(known, writer.folders, scanned.folders, [*stamps, *faults])
+    digests = {id: prints[id].digest for id in faults if id in prints and faults[id] != CHANGED}
+    held, faults = holding.hold(known, sound, digests, faults, extraction.is_described)
+    return (sorted(sound + held, key=lambda item: order(item.id)) if held else sound), faults
 
 
 def _choose_features(

@@ -38,23 +38,28 @@ def attach(
         return found, {}
     if masks == AUTO:
         return [i._replace(mask_digest=_FOUND) if i.kind == "image" else i for i in found], {}
-    from warmer.collection.scanning import fingerprint, scan  # Readers need no image library.
+    # Readers need no image library.
+    from warmer.collection.holding import cause_of
+    from warmer.collection.scanning import Print, fingerprint, scan
+    from warmer.collection.sniffing import named_kind
 
-    folder = Path(masks)
-    stamps, faults = scan(folder)
-    hashed = {r.mask: (r.mask_stamp, r.mask_digest) for r in known if r.present and r.mask}
-    digests, unopened = fingerprint(folder, stamps, hashed)
-    faults |= unopened
+    scanned = scan(folder := Path(masks))
+    stamps = {id: stamp for id, stamp in scanned.stamps.items() if named_kind(id) == "image"}
+    hashed = {r.mask: Print(r.mask_stamp, r.mask_digest, "image") for r in known if r.mask}
+    prints, unopened = fingerprint(folder, stamps, hashed)
+    faults = scanned.faults | unopened
     by_stem = {_stem(id): id for id in [*faults, *stamps]}
     paired, skipped = [], {}
     for item in found:
         id = item.id if item.id in stamps else by_stem.get(item.id) or by_stem.get(_stem(item.id))
+        id = id or (cause_of(item.id, faults) if faults else None)
         if id is None or item.kind != "image":
             paired.append(item)
         elif id in faults:
             skipped[item.id] = f"its mask {id} cannot be opened: {faults[id]}"
         else:
-            paired.append(item._replace(mask=id, mask_digest=digests[id], mask_stamp=stamps[id]))
+            stamp, digest, _ = prints[id]
+            paired.append(item._replace(mask=id, mask_digest=digest, mask_stamp=stamp))
     if found and not any(item.mask for item in paired):
         raise WarmerError(
             f"{folder} holds no mask for any image, so nothing was changed. It must mirror the "

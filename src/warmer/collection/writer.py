@@ -3,7 +3,7 @@
 import itertools
 import secrets
 import shutil
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 
 from warmer import parallel, progress
 from warmer.blas import serial_blas
-from warmer.collection import catalogue, generation, lexical, structure, taught
+from warmer.collection import catalogue, checksums, generation, structure
 from warmer.collection.catalogue import Record, State
 from warmer.collection.generation import Generation
 from warmer.collection.identity import identify_parts
@@ -26,7 +26,6 @@ from warmer.maps.cells import FEWEST_ITEMS, partition, train_centres
 from warmer.maps.matching import place
 from warmer.maps.rows import chunks
 from warmer.maps.sides import side_for
-from warmer.maps.training import train
 
 _LOCK = "indexing.lock"
 # The share of its items that may come, go or change before a map is trained again.
@@ -57,17 +56,19 @@ class Writer:
     def __init__(self, folder: Path) -> None:
         self.folder = folder
         self.derived = folder / generation.FOLDER
+        catalogue.create(folder)
         self.state = catalogue.read_state(folder)
         self.known = catalogue.read_records(folder)
+        self.folders = catalogue.read_folders(folder)
         self.fresh = itertools.count(catalogue.read_last_number(folder) + 1)
         """Numbers that no object has had."""
         self._new_parts: list[Record] = []
         self.previous: Generation | None = None
         if self.state:
             with suppress(*generation.DAMAGE):  # Then all is derived again.
-                self.previous = Generation(self.derived / self.state.generation)
+                self.previous = Generation(self.derived / self.state.generation, salvage=True)
         self.derived.mkdir(exist_ok=True)
-        self._sweep(keep=self.previous.name if self.previous else None)
+        self._sweep(keep=self.state.generation if self.state else None)
 
     def build(
         self,
@@ -82,19 +83,54 @@ class Writer:
         ``turnover`` counts the items that came, went or changed since the previous one.
         """
         folder = self.derived / secrets.token_hex(8)
+        try:
+            self._write(folder, records, supplies, outlines, turnover)
+        except BaseException:  # On a full disk, it would take the room that marks need.
+            shutil.rmtree(folder, ignore_errors=True)
+            raise
+        return folder.name
+
+    def publish(
+        self, state: State, changed: list[Record], folders: Mapping[str, str] | None = None
+    ) -> None:
+        """Make ``state`` the one that readers see."""
+        checksums.seal(self.derived / state.generation)
+        if changed or state != self.state or (folders or {}) != self.folders:
+            catalogue.commit(self.folder, state, [*changed, *self._new_parts], folders or {})
+        self._sweep(keep=state.generation)
+
+    def _write(
+        self,
+        folder: Path,
+        records: list[Record],
+        supplies: list[Supply],
+        outlines: Sequence[Outline],
+        turnover: int,
+    ) -> None:
+        from warmer.collection import lexical  # A run that finds no change needs no SciPy.
+
         plain = all(outline is PLAIN for outline in outlines)
         tree = Tree.plain(len(records)) if plain else Tree.of(outlines)
 
-        def build_space(position: int) -> Recipe:
+        def build_space(position: int) -> Recipe | WarmerError:
             supply = supplies[position]
             size = len(tree.of_kind(supply.kind))
-            return _build_space(folder / str(position), supply, size, turnover)
+            try:
+                return _build_space(folder / str(position), supply, size, turnover)
+            except WarmerError as error:  # It is raised once no thread is writing any more.
+                return error
 
-        recipes = []
+        recipes: list[Recipe] = []
+        errors: list[WarmerError] = []
         with progress.task("Training maps", len(supplies)) as advance:
-            for recipe in parallel.imap(build_space, range(len(supplies))):
-                recipes.append(recipe)
+            for result in parallel.imap(build_space, range(len(supplies))):
+                if isinstance(result, Recipe):
+                    recipes.append(result)
+                else:
+                    errors.append(result)
                 advance(1)
+        if errors:
+            raise errors[0]
         ids = [record.id for record in records]
         for space in lexical.spaces(tree, ids):
             generation.write_terms(folder / str(len(recipes)), space)
@@ -102,14 +138,6 @@ class Writer:
         known = {} if tree.is_flat else catalogue.read_part_numbers(self.folder)
         numbers, self._new_parts = identify_parts(tree, records, known, self.fresh)
         generation.write_manifest(folder, ids, numbers, tree, recipes)
-        return folder.name
-
-    def publish(self, state: State, changed: list[Record]) -> None:
-        """Make ``state`` the one that readers see."""
-        if changed or state != self.state:
-            catalogue.commit(self.folder, state, [*changed, *self._new_parts])
-            taught.renew(self.folder, self.derived / state.generation)
-        self._sweep(keep=state.generation)
 
     def _sweep(self, keep: str | None) -> None:
         for path in self.derived.iterdir():
@@ -135,13 +163,16 @@ def writing(folder: Path) -> Iterator[Writer]:
             raise WarmerError(f"{folder} is being indexed already. Wait for that run.") from error
         except OSError as error:
             raise WarmerError(
-                f"Cannot keep a collection in {folder}: {error.strerror}. Choose another folder."
+                f"Cannot keep a collection in {folder}: {error.strerror}. "
+                "Make it writable and give it room, or choose another folder."
             ) from error
         stack.enter_context(serial_blas())
         yield writer
 
 
 def _build_space(folder: Path, supply: Supply, count: int, turnover: int) -> Recipe:
+    from warmer.maps.training import train
+
     vectors = generation.write_rows(folder / "vectors.npy", count, supply.blocks)
     kept = supply.previous
     if kept:  # One file may bring any number of parts.

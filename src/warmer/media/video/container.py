@@ -8,7 +8,7 @@ import av
 from av.container import InputContainer
 from av.stream import Disposition, Stream
 
-from warmer import limits
+from warmer import limits, progress
 from warmer.errors import WarmerError
 
 # FFmpeg goes by content, not by name, and would follow a playlist to any file or address.
@@ -61,8 +61,10 @@ def packets(container: InputContainer, stream: Stream) -> Iterator[av.Packet]:
         if other is not stream:
             other.discard = av.stream.Discard.all
     with suppress(av.FFmpegError):
-        # An empty packet would tell the decoder that the stream has ended.
-        yield from (packet for packet in container.demux(stream) if packet.size)
+        for packet in container.demux(stream):
+            progress.alive()
+            if packet.size:  # An empty one would tell the decoder that the stream has ended.
+                yield packet
 
 
 class Clock:

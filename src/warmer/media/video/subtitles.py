@@ -12,7 +12,7 @@ from pathlib import Path
 import av
 from av.subtitles.subtitle import AssSubtitle
 
-from warmer import limits
+from warmer import limits, progress
 from warmer.errors import WarmerError
 from warmer.media.charsets import decode
 from warmer.media.video.container import opened, origin
@@ -70,7 +70,10 @@ def embedded(video: Path) -> Iterator[Cue]:
     """The cues of all text tracks. Those of DVDs and Blu-rays are pictures, and give none."""
     with opened(video) as container, suppress(av.FFmpegError):
         tracks = [track for track in container.streams.subtitles if track.codec_context]
+        for stream in (*container.streams.video, *container.streams.audio):
+            stream.discard = av.stream.Discard.all
         for packet in container.demux(tracks) if tracks else ():
+            progress.alive()
             if not packet.size or packet.pts is None or packet.time_base is None:
                 continue
             start = float(packet.pts * packet.time_base) - origin(container)
