@@ -1,4 +1,4 @@
-"""Generated messages, each a photo with a noisy caption: what sharing relevance between them gains."""
+"""Generated messages, each a photo with a noisy caption: sharing relevance, and words."""
 
 import mailbox
 import re

@@ -67,7 +67,7 @@ def _time(clips):
             (source := Path(folder, "films")).mkdir()
             repeated(clip, file := source / clip.name, times)
 
-            def index(source=source, into=Path(folder, "collection")):  # noqa: B008
+            def index(source=source, into=Path(folder, "collection")):
                 shutil.rmtree(into, ignore_errors=True)
                 warmer.index(source, into=into)
 

@@ -247,6 +247,7 @@ def test_a_page_reads_what_lies_in_the_folder_and_nothing_else(tmp_path):
 def test_a_word_finds_its_picture_and_a_picture_its_message(tmp_path, cli):
     (folder := tmp_path / "in").mkdir()
     words = ["The ox is in the barn", "Cracks in the pillar", "A box of oxygen", "Трещина в стене"]
+    words += ["trace braces", "It left traces " + "and much else " * 9]
     for number, body in enumerate(words):
         (folder / f"{number}.eml").write_bytes(letter("Note", body, png(number)).as_bytes())
     fill(folder / "box.mbox", [letter("Old", "a zeppelin", png(7)), letter("Bad", "x", b"broken")])
@@ -261,7 +262,14 @@ def test_a_word_finds_its_picture_and_a_picture_its_message(tmp_path, cli):
     def first(**query):
         return warmer.Search(collection, **query).next(1)[0]
 
-    for text, number in {"ox": 0, "crack": 1, "piller": 1, "OXYGEN": 2, "трещины": 3}.items():
+    for text, number in {
+        "ox": 0,
+        "crack": 1,
+        "piller": 1,
+        "OXYGEN": 2,
+        "трещины": 3,
+        "traces": 5,
+    }.items():
         assert first(text=text, kind="image").id == f"{number}.eml#image1"
         assert first(like=scene(number, (48, 64))[2:, 2:].astype(np.uint8)).id == f"{number}.eml"
     assert first(text="panda", kind="image").part.heading == "a red panda"
@@ -269,3 +277,17 @@ def test_a_word_finds_its_picture_and_a_picture_its_message(tmp_path, cli):
     assert first(text="zeppelin").id == first(like=scene(7, (48, 64)).astype(np.uint8)).id == boxed
     found = cli("search", "in.warmer", "--text", "barn", "--kind", "image", "-n", 1)
     assert found.stdout.startswith("0.eml#image1")
+
+
+def test_a_picture_that_pages_share_is_shown_once(tmp_path):
+    (tmp_path / "in/sub").mkdir(parents=True)
+    for number in range(3):
+        (tmp_path / f"in/{number}.png").write_bytes(png(number))
+        shown = f'<img src="../0.png"><img src="../{number}.png" alt="word{number}">'
+        (tmp_path / f"in/sub/{number}.html").write_text(shown)
+    collection = warmer.index(tmp_path / "in", into=tmp_path / "c", features=["lbp"])
+    search = warmer.Search(collection, text="word2", kind="image")
+    first, *rest = search.next(2) + search.next(9)
+    assert first.id == "sub/2.html#../2.png"
+    assert sorted(hit.id[-5:] for hit in rest) == ["0.png", "1.png"]
+    assert len(warmer.Search(collection, like="0.png", kind="image").next(9)) == 2

@@ -171,7 +171,8 @@ def test_a_playlist_is_not_followed(tmp_path):
 def test_subtitles_go_to_their_shots(tmp_path):
     (folder := tmp_path / "in").mkdir()
     file = write(folder / "a.mp4", THREE)
-    srt = "1\r\n00:00:00,100 --> 00:00:01,100\r\n<i>Café</i>\r\n2\r\n0:0:1,5 --> 0:0:2,6\r\n{\\an8}42\r\n"
+    srt = "1\r\n00:00:00,100 --> 00:00:01,100\r\n<i>Café</i>\r\n2\r\n0:0:1,5 --> 0:0:2,6\r\n"
+    srt += "{\\an8}42\r\n"
     (folder / "a.fr.srt").write_bytes(srt.encode("cp1252"))
     vtt = "WEBVTT\n\nNOTE no\n\nid\n00:02.700 --> 00:03.000 line:0\n<v Al>R&amp;D\n\nNOTE no\n"
     (folder / "a.vtt").write_bytes(vtt.encode("utf-16"))

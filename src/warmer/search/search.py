@@ -19,7 +19,7 @@ from warmer.collection.tagging import Keywords
 from warmer.errors import WarmerError, check_choice
 from warmer.features.picture import Pixels
 from warmer.features.registry import GROUPS
-from warmer.search import rankers, saved, words
+from warmer.search import rankers, saved, twins, words
 from warmer.search.calibration import Remaining
 from warmer.search.concepts import query
 from warmer.search.examples import Example, Image, Outsider
@@ -109,6 +109,9 @@ class Search:
         count, ranking = min(int(count), int(np.count_nonzero(self._left))), self._ranked()
         seen = self._rows(self._transcript.seen)
         rows, scores, parts = ranking.page(self.ranker, seen, self._left, count)
+        while self._withdraw_twins(rows):
+            count = min(count, int(np.count_nonzero(self._left)))
+            rows, scores, parts = ranking.page(self.ranker, seen, self._left, count)
         ids, chances = list(map(self._generation.id, rows)), ranking.probabilities(rows).tolist()
         self.page = list(map(Hit, ids, scores.tolist(), chances, map(self._place, rows, parts)))
         self._shown.update(zip(ids, self.page, strict=True))
@@ -310,7 +313,7 @@ class Search:
     def _restrict(self) -> None:
         scope = self._transcript.scope
         self._left = self._pool.under(None if scope is None else self._rows(scope))
-        self._left[self._rows(self._transcript.seen)] = False
+        self._see(self._transcript.seen)
         if self._transcript.keywords:
             self._left &= passing(self.collection, self._transcript.keywords)
 
@@ -322,7 +325,13 @@ class Search:
 
     def _see(self, marks: dict[int, Mark | None]) -> None:
         self._transcript.seen.update(marks)
-        self._left[self._rows(marks)] = False
+        self._left[rows := self._rows(marks)] = False
+        self._withdraw_twins(rows)
+
+    def _withdraw_twins(self, rows: NDArray[np.int64]) -> bool:
+        return self._transcript.kind == "image" and twins.withdraw(
+            self._generation, rows, self._left
+        )
 
     def _ranked(self) -> Ranking:
         if self._ranking is None:

@@ -13,17 +13,18 @@ from warmer.search.sharing import Vector
 
 # Any long text holds some of a query's n-grams by chance, so a part counts for little.
 _POWER = 3
-# So many of the texts that fit best are read for spellings, and for their pictures' captions.
-_SPELLERS, _CAPTIONED = 50, 200
+# So many of the texts that fit best are read for their words, and for their pictures' captions.
+_READ, _CAPTIONED = 50, 200
+_CHARACTERS_READ = 100_000
 _RESPELT = 0.8
-_WORD = re.compile(r"\w{4,40}")
+_WORD = re.compile(r"\w{1,40}")
 
 
 def hints(tree: Tree, space: SparseSpace, text: str) -> Vector:
     """From 0 to 1, for every object."""
-    fits = _fits(space, text)
-    if fits.max() < _RESPELT and (better := _respelt(tree, space, text, fits)):
-        fits = np.maximum(fits, _RESPELT * _fits(space, better))
+    fits, known = _fits(tree, space, text)
+    if better := _respelt(text, known):
+        fits = np.maximum(fits, _RESPELT * _fits(tree, space, better)[0])
     handed = hand_on(tree, space.members, fits)
 
     # Among the pictures of one page or message, those whose own captions fit come first.
@@ -38,16 +39,30 @@ def hints(tree: Tree, space: SparseSpace, text: str) -> Vector:
     return handed
 
 
-def _fits(space: SparseSpace, text: str) -> Vector:
-    """Mostly the share of the query that each text holds, and then how that stands out in it."""
+def _fits(tree: Tree, space: SparseSpace, text: str) -> tuple[Vector, set[str]]:
+    """Each text's fit, and the words of those that fit best.
+
+    It is mostly the share of the query that a text holds. Then come having the very words, which
+    "trace" and "braces" do not for "traces", and how the query stands out in the text.
+    """
     shares, cosines = _held(space.terms, space, text)
     # The best text keeps its share, so that even a poor match leads well ahead of the rest.
     best, prominence = shares.max() or 1, cosines / (cosines.max() or 1)
-    return np.asarray(best * (shares / best) ** _POWER * (0.95 + 0.05 * prominence), np.float64)
+    fits = best * (shares / best) ** _POWER * (0.85 + 0.05 * prominence)
+    sought, known = _words(text), set()
+    for place in highest(fits, _READ):
+        said = _words(tree.details(space.members[place]).text or "")
+        fits[place] *= 1 + len(sought & said) / (len(sought) or 1) / 9
+        known |= said
+    return fits, known
+
+
+def _words(text: str) -> set[str]:
+    return set(_WORD.findall(text[:_CHARACTERS_READ].casefold()))
 
 
 def _held(terms: Sparse, space: SparseSpace, text: str) -> tuple[Vector, Vector]:
-    """The share of the query's n-grams in each row, the rare ones counting most, and its product."""
+    """Each row's share of the query's n-grams, the rare ones counting most, and its product."""
     query = _counts([text])
     weights = query.data * (1 if space.rarities is None else space.rarities[query.indices])
     weights = weights.astype(np.float64) / (weights.sum() or 1)
@@ -55,15 +70,15 @@ def _held(terms: Sparse, space: SparseSpace, text: str) -> tuple[Vector, Vector]
     return held.astype(bool) @ weights, held @ weights
 
 
-def _respelt(tree: Tree, space: SparseSpace, text: str, fits: Vector) -> str | None:
+def _respelt(text: str, known: set[str]) -> str | None:
     """The query with its words as the best texts spell them, if that is different.
 
     One wrong letter in the middle of a word spoils most of its n-grams.
     """
-    said = (tree.details(row).text or "" for row in space.members[highest(fits, _SPELLERS)])
-    known = sorted({word for each in said for word in _WORD.findall(each[:100_000].casefold())})
 
     def nearest(word: re.Match[str]) -> str:
+        if word[0] in known or len(word[0]) < 4:
+            return word[0]
         return next(iter(get_close_matches(word[0], known, 1, cutoff=0.8)), word[0])
 
     respelt = _WORD.sub(nearest, text.casefold(), count=10)

@@ -9,7 +9,7 @@ from typing import BinaryIO
 from warmer import limits
 from warmer.collection.parts import Details
 from warmer.collection.readers import Piece, Setting
-from warmer.errors import WarmerError
+from warmer.errors import WarmerError, import_extra
 from warmer.features.picture import WORKING_SIDE
 from warmer.media.documents.addresses import is_within
 from warmer.media.pictures import as_file, picture_size, read_picture
@@ -22,6 +22,8 @@ _DRAWINGS = (b"<svg", b"<?xml")
 @contextmanager
 def opened(file: Path, setting: Setting) -> Iterator[BinaryIO]:
     """Open a document. Whatever goes wrong while it is read gets the file's name."""
+    # Found missing only at a message's HTML, it would pass for a fault of that part, and be kept.
+    import_extra("selectolax", "documents")
     try:
         if file.exists() and not is_within(file, setting.source):
             raise WarmerError("a link leads it out of the source folder. Copy it in")

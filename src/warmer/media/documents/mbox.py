@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import BinaryIO
 
-from warmer import limits
+from warmer import limits, progress
 from warmer.errors import WarmerError
 
 _BLOCK = 2**20
@@ -50,6 +50,7 @@ def entries(box: BinaryIO, offset: int = 0) -> Iterator[Entry]:
         if found := _SEPARATOR.search(held, searched):
             end = found.start() + 1
         elif block := box.read(_BLOCK):
+            progress.alive()
             if len(held) > limits.DOCUMENT_BYTES:
                 dropped += len(held[_BLOCK:-_OVERLAP])
                 del held[_BLOCK:-_OVERLAP]
