@@ -36,6 +36,7 @@ def propose(image: Image.Image) -> tuple[list[str], Boxes]:
 def reduced(image: Image.Image, side: int) -> Values:
     """The ``(3, H, W)`` opponent colours of an RGB image, resampled to about ``side``² pixels."""
     scale = side / np.sqrt(image.width * image.height)
+    scale = 1 if 0.9 < scale < 1.1 else scale  # So small a change would only blur it.
     size = [int(min(max(length * scale, 8), 4 * side)) for length in image.size]
     return opponents(np.moveaxis(np.asarray(image.resize(size, Image.Resampling.BILINEAR)), -1, 0))
 

@@ -1,0 +1,1 @@
+"""Keyword focus: where in a picture a keyword is, learned from which pictures have it."""
