@@ -104,7 +104,7 @@ def test_an_older_catalogue_is_migrated_and_a_newer_one_refused(source, monkeypa
         assert warmer.Collection(FOLDER).ids == ids
     with closing(sqlite3.connect(FOLDER / catalogue.FILE)) as database:
         assert database.execute("SELECT count(*) FROM later").fetchone() == (0,)
-    with pytest.raises(warmer.WarmerError, match="newer warmer"):
+    with pytest.raises(warmer.WarmerError, match=r"photos.warmer was written by a newer warmer"):
         warmer.Collection(FOLDER)
 
 

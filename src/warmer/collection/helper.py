@@ -49,7 +49,7 @@ class _Line:
 
     @contextmanager
     def watch(self, description: str, total: float | None) -> Iterator[progress.Advance]:
-        """Work of no known length, such as a download or a compilation, is not timed."""
+        """Work of no known length, such as the download of a model, is not timed."""
         if total is not None:
             yield self.show_life
             return

@@ -9,8 +9,9 @@ from itertools import chain
 import PIL.Image
 
 from warmer.collection import catalogue, generation
+from warmer.collection.checksums import signed, verified
 from warmer.collection.collection import Collection
-from warmer.collection.database import transaction
+from warmer.collection.database import DamagedError, transaction
 from warmer.errors import WarmerError
 
 SIDE = 320
@@ -23,7 +24,7 @@ _SCHEMA = "CREATE TABLE IF NOT EXISTS thumbnails (digest BLOB PRIMARY KEY, jpeg 
 class Thumbnails:
     """The thumbnails of a collection as it was opened. Threads may share them.
 
-    The store only saves time, so one that is damaged or cannot be written is done without.
+    The store only saves time, so a damaged one is begun anew, and a read-only one is done without.
     """
 
     def __init__(self, collection: Collection) -> None:
@@ -52,7 +53,10 @@ class Thumbnails:
         if digest and self.is_as_indexed(id):
             with suppress(WarmerError), transaction(self._store, write=True) as database:
                 database.execute(_SCHEMA)
-                database.execute("REPLACE INTO thumbnails VALUES (?, ?)", (digest, jpeg.getvalue()))
+                database.execute(
+                    "REPLACE INTO thumbnails VALUES (?, ?)",
+                    (digest, signed(jpeg.getvalue(), digest)),
+                )
         return jpeg.getvalue()
 
     def at_hand(self, id: str) -> bytes | None:
@@ -99,7 +103,13 @@ class Thumbnails:
         return False
 
     def _read(self, digest: bytes) -> bytes | None:
-        with suppress(WarmerError), transaction(self._store) as database:
-            query = "SELECT jpeg FROM thumbnails WHERE digest = ?"
-            return next((jpeg for (jpeg,) in database.execute(query, (digest,))), None)
+        with suppress(WarmerError, OSError):
+            try:
+                with transaction(self._store) as database:
+                    query = "SELECT jpeg FROM thumbnails WHERE digest = ?"
+                    row = database.execute(query, (digest,)).fetchone()
+                return verified(row[0], digest) if row else None
+            except DamagedError:
+                if self._store.stat().st_size:  # An empty one is just being begun.
+                    self._store.unlink()
         return None
