@@ -60,9 +60,10 @@ def _moments(frames: Iterable["Frame"]) -> Iterator[Moment]:
     last, due = None, 0.0
     for frame in frames:
         moment = Moment.of(frame.start, frame.end, frame.sketch(), last)
-        sudden = last is not None and moment.step.distance > max(CUT, 1.5 * last.step.distance)
+        sudden = last is not None and moment.step.distance > max(CUT / 2, 1.5 * last.step.distance)
         if sudden or frame.start >= due:
             moment.pixels, moment.size = frame.pixels(WORKING_SIDE), frame.size
+        if frame.start >= due:
             due = frame.start + _CANDIDATE_EVERY
         yield (last := moment)
 
@@ -73,7 +74,10 @@ class _Take:
     def __init__(self, first: Moment) -> None:
         self.start, self.last = first.start, first
         self.candidates: list[Moment] = []
-        self._motion, self._gap = Motion(), 0.0
+        self._motion = Motion()
+        self._gap = (
+            0.9 * _CANDIDATE_EVERY
+        )  # Even spacing keeps a commotion from outvoting the rest.
 
     def is_full(self, moment: Moment) -> bool:
         """The next piece of a long take starts at a frame that can be its keyframe."""

@@ -16,8 +16,8 @@ from warmer.features.motion import Match, Sketch, match
 from warmer.jit import kernel
 
 CUT = 0.4
-"""The least distance across a cut, which grows with the distances between the frames around it."""
-_BUSY = 1.7
+"""The least distance across a cut between scenes. It grows with the distances around it."""
+_BUSY, _STILL = 1.7, 0.02
 _GLARE = 15
 # In seconds: the frames that count as around a cut, the longest flash, and the shortest shot.
 _AROUND, _FLASH, _SHORTEST = 0.4, 0.25, 0.15
@@ -127,7 +127,7 @@ def _cuts(moments: Iterable[Moment]) -> Iterator[Moment]:
     latest = None
     for moment, window in _windows(moments, _AROUND):
         if latest is None or (
-            moment.step.distance > CUT and moment.start - latest > _SHORTEST and _is_cut(window)
+            moment.step.distance > CUT / 2 and moment.start - latest > _SHORTEST and _is_cut(window)
         ):
             moment.opens, latest = latest is not None, moment.start
         yield moment
@@ -142,14 +142,17 @@ def _is_cut(window: _Window) -> bool:
     )
     # One neighbour may be as far: some cuts have a frame that mixes both shots.
     busy = sorted([0, 0, *before, *after])[-2]
-    if moment.step.distance < CUT / 2 + _BUSY * busy:
+    # Between slides, far less changes than between scenes, but then nothing else does.
+    still = busy < _STILL and min(len(window.before(_AROUND)), len(window.after(_AROUND))) > 2
+    least = CUT / 2 if still else CUT
+    if moment.step.distance < max(least, CUT / 2 + _BUSY * busy):
         return False
     if min(last.spread, moment.spread) < _SHOWING and _is_ramp(window):
         return False
     # After a glitch, or whatever else is over in an instant, the same scene is back.
     pairs = [(last, new) for new in window.after(_FLASH)]
     pairs += [(old, moment) for old in window.before(_FLASH)[1:]]
-    return all(match(old.sketch, new.sketch).distance > CUT for old, new in pairs)
+    return all(match(old.sketch, new.sketch).distance > least for old, new in pairs)
 
 
 def _is_ramp(window: _Window) -> bool:
