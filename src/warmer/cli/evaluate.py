@@ -10,6 +10,7 @@ from warmer.cli.report import check_plot, save_plot
 from warmer.cli.shell import PATH, force_option, json_option, plot_option, say
 
 if TYPE_CHECKING:
+    from warmer.collection.collection import Collection
     from warmer.search.evaluation import Evaluation
 
 
@@ -42,18 +43,10 @@ def evaluate(
     """
     from warmer.collection.collection import Collection
     from warmer.search import evaluation
-    from warmer.search.labels import folder_labels, table_labels
 
-    if column is not None and table is None:
-        raise click.UsageError("--column names a column of the table. Give that with --labels.")
     collection = Collection(path)
     check_plot(plot, collection, inputs=[table] if table else [], force=force)
-    if table is None:
-        labels = folder_labels(collection)
-    else:
-        labels, unknown = table_labels(collection, table, column=column)
-        if unknown:
-            say(f"Rows that name no item are left out: {len(unknown):,}, first {unknown[0]!r}.")
+    labels = read_labels(collection, table, column)
     if 0 < len(labels) < len(collection):
         say(f"Items that have no label are left out: {len(collection) - len(labels):,}.")
 
@@ -66,6 +59,20 @@ def evaluate(
         click.echo(json.dumps(summary | figures, indent=2))
     else:
         _print_table(result)
+
+
+def read_labels(collection: "Collection", table: Path | None, column: str | None) -> dict[str, str]:
+    """The labels in a table, or with none, each item's folder."""
+    from warmer.search.labels import folder_labels, table_labels
+
+    if table is None:
+        if column is not None:
+            raise click.UsageError("--column names a column of the table. Give that with --labels.")
+        return folder_labels(collection)
+    labels, unknown = table_labels(collection, table, column=column)
+    if unknown:
+        say(f"Rows that name no item are left out: {len(unknown):,}, first {unknown[0]!r}.")
+    return labels
 
 
 def _print_table(result: "Evaluation") -> None:

@@ -31,6 +31,7 @@ def info(path: Path, as_json: bool) -> None:
         "Items": f"{summary.items:,}",
         "Masks": (summary.masks or "none") + lacking,
         "Searches": ", ".join(summary.searches) or "none saved",
+        "Concepts": ", ".join(summary.concepts) or "none taught",
         "Skipped": f"{len(summary.skipped):,}",
         "Disk use": decimal(summary.bytes),
     }

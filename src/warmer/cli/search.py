@@ -79,7 +79,7 @@ def search(
         raise click.UsageError("--links fills a folder. Name one with --export.")
     collection = Collection(path)
     relevant, irrelevant, partial = (
-        [_example(collection, name) for name in names] for names in (like, unlike, partly)
+        [example_of(collection, name) for name in names] for names in (like, unlike, partly)
     )
     files = [example for example in relevant + irrelevant + partial if isinstance(example, Path)]
     files += [Path(mask)] if mask else []
@@ -134,7 +134,7 @@ def duplicates(path: Path, item: str, as_json: bool) -> None:
     import warmer
 
     collection = warmer.Collection(path)
-    copies = warmer.duplicates(collection, _example(collection, item))
+    copies = warmer.duplicates(collection, example_of(collection, item))
     if as_json:
         click.echo(json.dumps([{"id": id, "similarity": s} for id, s in copies.items()], indent=2))
     elif copies:
@@ -151,7 +151,7 @@ def _box(text: str) -> tuple[int, int, int, int]:
     return left, top, right, bottom
 
 
-def _example(collection: "Collection", text: str) -> str | Path:
+def example_of(collection: "Collection", text: str) -> str | Path:
     """An id as it is. A file is its item if it has one, and else an outside picture."""
     if text in collection or not os.path.isfile(text):  # noqa: PTH113 (Path's raises on long text)
         return text

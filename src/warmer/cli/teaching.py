@@ -1,4 +1,4 @@
-"""``warmer keywords`` and ``warmer history``."""
+"""``warmer keywords`` and ``warmer history``, and what all commands that teach share."""
 
 import json
 from collections.abc import Mapping
@@ -8,6 +8,9 @@ import click
 
 from warmer.cli.report import check_plot, printable, save_plot
 from warmer.cli.shell import PATH, force_option, json_option, plot_option, say
+
+add_option = click.option("--add", is_flag=True, help="Add to what NAME was taught before.")
+replace_option = click.option("--replace", is_flag=True, help="Drop what it was taught before.")
 
 
 @click.command()
@@ -65,6 +68,20 @@ def history(
         save_plot(warmer.MapView.of(collection, "history"), plot)
     counts = found_by(collection.path)
     _print(counts, counts, as_json)
+
+
+def check_named(what: str, name: str | None, delete: bool, *, others: list[object]) -> None:
+    """Refuse options that the listing or the deleting of a lesson would silently ignore."""
+    if name is None and (delete or any(others)):
+        raise click.UsageError(f"Give the name of the {what} after the collection.")
+    if delete and any(others):
+        raise click.UsageError(f"--delete forgets the whole {what}. Give nothing else with it.")
+
+
+def print_names(names: list[str], as_json: bool) -> None:
+    """One name a line, or a list in JSON."""
+    for line in [json.dumps(names, indent=2)] if as_json else map(printable, names):
+        click.echo(line)
 
 
 def _print(data: Mapping[str, object], lines: Mapping[str, object], as_json: bool) -> None:

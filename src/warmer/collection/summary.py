@@ -42,6 +42,7 @@ class Summary:
     features: dict[str, FeatureSummary]
     skipped: dict[str, str]
     searches: list[str]
+    concepts: list[str]
     bytes: int
 
 
@@ -62,6 +63,7 @@ def summarise(collection: Collection) -> Summary:
         features,
         collection.skipped,
         catalogue.read_search_names(collection.path),
+        catalogue.read_concept_names(collection.path),
         _size(collection.path),
     )
 

@@ -27,6 +27,6 @@ def taken(folder: Path, what: str, name: str) -> WarmerError:
     """The refusal of a lesson that would undo an earlier one."""
     return WarmerError(
         f"{folder} has the {what} {name!r} already, and some of what it was taught would be lost. "
-        "Teach it more with --add, or start it afresh with --force (in Python, add=True or "
+        "Teach it more with --add, or start it afresh with --replace (in Python, add=True or "
         "replace=True)."
     )

@@ -16,10 +16,11 @@ from warmer.search.sharing import Vector
 # The curves that are weighed, on a scale from the usual outsider at 0 to the usual example at 1.
 _MIDPOINTS, _HIGHEST = 31, 2.0
 _WIDTHS = np.geomspace(0.04, 0.4, 6)
-# The midpoint lies at least so many deviations above the usual outsider. Without this, examples
-# that have little in common would be explained by tagging much of the collection.
-_MARGIN = 2.7
-_STRAYS = 1e-3  # The chance of belonging whatever the score, so that one odd example does no harm.
+# The midpoint is expected so many deviations above the usual outsider, and one that lies right
+# there loses so much log probability. Without this, examples that have little in common would be
+# explained by tagging much of the collection.
+_MARGIN, _DOUBT = 2.7, 12
+_STRAYS = 1e-4  # The chance of belonging whatever the score, so that one odd example does no harm.
 _FEWEST_COUNTER_EXAMPLES = 5
 _KNOTS = 400
 
@@ -42,8 +43,8 @@ class Curve:
             known = float(counter_examples.mean()), float(counter_examples.std())
             usual, deviation = min((usual, deviation), known, key=lambda b: b[0] + _MARGIN * b[1])
         span = max(examples.mean() - usual, 2 * deviation, 1e-3)
-        lowest = _MARGIN * deviation / span
-        midpoints = np.linspace(lowest, max(_HIGHEST, lowest + 1), _MIDPOINTS)[:, None, None]
+        margin = _MARGIN * deviation / span
+        midpoints = np.linspace(0, max(_HIGHEST, margin + 0.5), _MIDPOINTS)[:, None, None]
 
         def curves(scores: Vector) -> NDArray[np.float64]:
             odds = ((scores - usual) / span - midpoints) / _WIDTHS[:, None]
@@ -56,6 +57,8 @@ class Curve:
         totals = curves((edges[1:] + edges[:-1]) / 2) @ counts
         logs = np.log(curves(examples)).sum(-1) - len(examples) * np.log(totals)
         logs += np.log(1 + _STRAYS - curves(counter_examples)).sum(-1)
+        logs -= _DOUBT * (1 - midpoints[..., 0] / max(margin, 1e-9)).clip(0) ** 2
+        logs -= np.log(_WIDTHS)
         posterior = np.exp(logs - logs.max())
         knots = np.concatenate([[-1e3], usual + span * np.linspace(-2, 5, _KNOTS), [1e3]])
         chances = np.tensordot(posterior / posterior.sum(), curves(knots))

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from numbers import Real
 from os import PathLike
 from pathlib import Path
 from typing import Self
@@ -11,7 +12,7 @@ import numpy as np
 from warmer.collection import catalogue
 from warmer.collection.collection import Collection
 from warmer.collection.tree import Rows
-from warmer.errors import WarmerError, check_number
+from warmer.errors import WarmerError
 from warmer.search.concepts import query, store
 from warmer.search.concepts.model import THRESHOLD, ClassModel
 from warmer.search.concepts.store import Lesson
@@ -51,8 +52,7 @@ class Concept:
     @staticmethod
     def names(collection: Collection) -> list[str]:
         """The names of a collection's concepts, in alphabetical order."""
-        with catalogue.opened(collection.path) as database:
-            return list(store.numbers(database))
+        return catalogue.read_concept_names(collection.path)
 
     @staticmethod
     def delete(collection: Collection, name: str) -> None:
@@ -79,9 +79,7 @@ class Concept:
         within: Iterable[str] | None = None,
     ) -> dict[str, float]:
         """As :meth:`rank`, but only the objects whose chance reaches ``threshold``."""
-        check_number("threshold", threshold, least=0)
-        if threshold > 1:
-            raise WarmerError(f"threshold is {threshold!r}. Give a chance from 0 to 1.")
+        check_threshold(threshold)
         rows = self._rows(kind, within)
         return self._listed(rows[self._model.chances[rows] >= threshold])
 
@@ -111,6 +109,11 @@ class Concept:
         chances, id = self._model.chances, self.collection.generation.id
         rows = rows[np.argsort(-chances[rows], kind="stable")]
         return dict(zip(map(id, rows.tolist()), chances[rows].tolist(), strict=True))
+
+
+def check_threshold(threshold: float) -> None:
+    if not (isinstance(threshold, Real) and 0 <= threshold <= 1):
+        raise WarmerError(f"The threshold is {threshold!r}. Give a chance from 0 to 1.")
 
 
 def learn_concept(

@@ -26,8 +26,8 @@ THRESHOLD = 0.5
 """The chance from which an object counts as belonging."""
 
 # Each has an entry for each role.
-_FIRST_NOISES = np.array([0.02, 0.02, 1, 3])
-_LATER_NOISES = np.array([0.02, 0.02, 0.1, 1])
+_FIRST_NOISES = np.array([0.02, 0.02, 1, 6])
+_LATER_NOISES = np.array([0.02, 0.02, 0.1, 1.5])
 _MOST_FOR_SELECTION = (80, 60, 40, 100)
 _PASSES = 2
 
