@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 
 from warmer import parallel, progress
 from warmer.blas import serial_blas
-from warmer.collection import catalogue, checksums, generation, structure
+from warmer.collection import catalogue, checksums, generation, structure, taught
 from warmer.collection.catalogue import Record, State
 from warmer.collection.generation import Generation
 from warmer.collection.identity import identify_parts
@@ -97,6 +97,7 @@ class Writer:
         checksums.seal(self.derived / state.generation)
         if changed or state != self.state or (folders or {}) != self.folders:
             catalogue.commit(self.folder, state, [*changed, *self._new_parts], folders or {})
+            taught.renew(self.folder, self.derived / state.generation)
         self._sweep(keep=state.generation)
 
     def _write(

@@ -6,12 +6,14 @@ from PIL import Image
 
 from warmer.features.picture import Picture
 
+_FLAT = 0.5  # Grey levels. A smaller deviation is only rounding.
+
 
 def standard(picture: Picture, side: int) -> NDArray[np.float32]:
     """The grey picture stretched to ``(side, side)``, with mean 0 and deviation 1 unless flat."""
-    small = Image.fromarray(picture.grey).resize((side, side), Image.Resampling.BILINEAR)
-    centred = np.asarray(small, np.float32) - np.mean(small, dtype=np.float32)
-    return np.asarray(centred / (centred.std() or 1), np.float32)
+    grey = Image.fromarray(picture.grey).convert("F")
+    small = np.asarray(grey.resize((side, side), Image.Resampling.BILINEAR))
+    return np.asarray((small - small.mean()) / max(small.std(), _FLAT), np.float32)
 
 
 def pooled(planes: NDArray[np.float32], cells: int) -> NDArray[np.float32]:
