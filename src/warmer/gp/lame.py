@@ -1,4 +1,12 @@
-"""The slow flow of a compressible fluid in a box with sliding walls."""
+"""The slow flow of a compressible fluid in a box with sliding walls.
+
+Fields are shaped ``(d, batch, *grid)``, with at least two nodes along each axis. Nothing flows
+through a wall, so component ``a`` is a sine series along axis ``a`` and a cosine series along the
+others. Each wave then splits into a part along its direction, which *squeezes* the fluid, and a
+part across it, which *shears* it. Lamé's operator resists them with ``λ + 2μ`` and with ``μ``.
+"""
+
+from collections.abc import Sequence
 
 import numpy as np
 from scipy import fft
@@ -6,30 +14,44 @@ from scipy import fft
 from warmer.diffusion import Floats
 
 
-def velocity(force: Floats, lame_ratio: float) -> Floats:
-    """Solve ``μΔv + (λ + μ)∇ div v = −F`` with ``μ = 1`` and ``λ = lame_ratio``.
+class Waves:
+    """The waves of a box.
 
-    Both are shaped ``(d, batch, *grid)``, with at least two nodes along each axis. Nothing flows
-    through a wall, so component ``a`` is a sine series along axis ``a`` and a cosine series along
-    the others, and in those the operator is a d × d matrix for each wave.
+    Attributes:
+        squared: Each wave's squared wave number.
     """
-    dimensions, _, *grid = force.shape
-    waves = np.meshgrid(
-        *(2 * np.sin(np.pi / 2 * np.arange(n) / (n - 1)).astype(force.dtype) for n in grid),
-        indexing="ij",
-        sparse=True,
-    )
-    squared = np.maximum(sum(wave**2 for wave in waves), 1e-30)
-    # A wall's node has half a cell. Scaling by the root of that makes the transforms orthogonal.
-    cell = np.ones(grid, force.dtype)
-    for axis in range(dimensions):
-        np.moveaxis(cell, axis, 0)[[0, -1]] *= 0.5**0.5
 
-    spectrum = _transform(force / cell)
-    along = sum(wave * part for wave, part in zip(waves, spectrum, strict=True)) / squared
-    for wave, part in zip(waves, spectrum, strict=True):
-        part -= (lame_ratio + 1) / (lame_ratio + 2) * wave * along
-    return _transform(spectrum / squared) / cell
+    def __init__(self, grid: Sequence[int], real: np.dtype[np.floating], *, discrete: bool) -> None:
+        """With ``discrete``, derivatives are differences between nodes, and otherwise exact."""
+        angles = [(np.pi * np.arange(n) / (n - 1)).astype(real) for n in grid]
+        numbers = [2 * np.sin(angle / 2) for angle in angles] if discrete else angles
+        vectors = np.stack(np.meshgrid(*numbers, indexing="ij"))[:, None]
+        self.squared: Floats = np.maximum((vectors**2).sum(axis=0), 1e-30)
+        self._directions: Floats = vectors / np.sqrt(self.squared)
+        # A wall's node has half a cell. Scaling by its root makes the transforms orthogonal.
+        self._cell = np.ones(grid, real)
+        for axis in range(len(grid)):
+            np.moveaxis(self._cell, axis, 0)[[0, -1]] *= 0.5**0.5
+
+    def of_force(self, force: Floats) -> Floats:
+        """The spectrum of forces on the nodes. This is the transpose of :meth:`field`."""
+        return _transform(force / self._cell)
+
+    def field(self, spectrum: Floats) -> Floats:
+        """The sum of the waves, at the nodes."""
+        return _transform(spectrum) / self._cell
+
+    def scale(self, spectrum: Floats, shear: Floats | float, squeeze: Floats | float) -> Floats:
+        """Multiply the two parts of each wave by a factor each."""
+        along = (self._directions * spectrum).sum(axis=0)
+        scaled: Floats = shear * spectrum + (squeeze - shear) * along * self._directions
+        return scaled
+
+
+def velocity(force: Floats, lame_ratio: float) -> Floats:
+    """Solve ``μΔv + (λ + μ)∇ div v = −F`` with ``μ = 1`` and ``λ = lame_ratio``."""
+    waves = Waves(force.shape[2:], force.dtype, discrete=True)
+    return waves.field(waves.scale(waves.of_force(force), 1, 1 / (lame_ratio + 2)) / waves.squared)
 
 
 def _transform(components: Floats) -> Floats:
