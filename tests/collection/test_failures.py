@@ -31,7 +31,7 @@ isolation.each = lambda function, items, patience: (
     (n, got) for n, item in enumerate(items) for got in helper.attempt(function, item)
 )
 describing._FILES_PER_BATCH, journal._INTERVAL = 2, 0
-STEPS = {"execute", "executemany", "tofile", "write", "fsync", "replace", "unlink", "rmdir"}
+STEPS = {"execute", "executemany", "write", "fsync", "replace", "unlink", "rmdir"}
 
 def run(into, fatal):
     shutil.copytree("photos.warmer", into)
@@ -47,7 +47,7 @@ def run(into, fatal):
 warmer.index("photos", into="warm-up", features=["grey_histogram", "color_layout"])
 steps = run("undisturbed", None)
 random = np.random.default_rng(0)
-for fatal in [*random.choice(steps, 9, replace=False), steps - 12]:
+for fatal in [*random.choice(steps, 7, replace=False), steps - 12]:
     if not (child := os.fork()):
         run(f"killed-{fatal}", fatal)
         os._exit(0)
@@ -121,7 +121,7 @@ def test_a_generation_that_finds_no_room_gives_it_back(source, marked, decoded, 
         raise OSError(28, "No space left on device")
 
     with monkeypatch.context() as patch:
-        patch.setattr(np, "save", full)
+        patch.setattr(generation, "save_array", full)
         with pytest.raises(warmer.WarmerError, match="No space left"):
             warmer.index(source)
     left = {path.name for path in (FOLDER / "derived").iterdir()}

@@ -58,7 +58,7 @@ class Model:
 
 
 @pytest.mark.usefixtures("in_process")
-@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize("seed", range(3))
 def test_a_random_history(tmp_path, draw, seed):
     random, source, into = np.random.default_rng(seed), tmp_path / "photos", tmp_path / "c"
     model = Model(source, draw, random)

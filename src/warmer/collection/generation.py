@@ -22,7 +22,7 @@ from warmer.collection.spaces import Recipe, Space, SparseSpace
 from warmer.collection.tree import KINDS, Tree
 from warmer.maps.cells import Cells
 from warmer.maps.level import Level
-from warmer.media.output import whole_file
+from warmer.media.output import save_array, whole_file
 
 FOLDER = "derived"
 # What reading a generation raises when its files are missing, cut short or garbled.
@@ -185,4 +185,4 @@ def _mapped(file: Path) -> NDArray[Any]:
 
 def _write(file: Path, array: NDArray[np.number]) -> None:
     with whole_file(file) as draft:
-        np.save(draft, array)
+        save_array(draft, array)

@@ -132,7 +132,7 @@ class _Helper:
                 stdout=subprocess.PIPE,
                 env=os.environ | {"PYTHONPATH": paths, "OPENBLAS_NUM_THREADS": "1"},
                 cwd=sys.prefix,  # It must not keep the user's drive from being unmounted.
-                start_new_session=True,  # Ctrl-C is the caller's business.
+                process_group=0,  # Ctrl-C is the caller's business.
             )
         except OSError as error:
             raise _cannot_start(error.strerror) from error

@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from warmer import progress
 from warmer.features import networks
 from warmer.features.audio import RATE
 from warmer.media.video.sound import Sound
@@ -39,7 +40,8 @@ def words(sounds: Iterable[Sound], model: str) -> Iterator[Cue]:
     """Words and parts of words, with their own spaces and times, from sound at 16 kHz."""
     for start, samples in _passages(sounds):
         if _may_be_speech(samples):
-            with _running:
+            # It may take any time, and a task of no length is not taken for a hang.
+            with _running, progress.task("Listening"):
                 heard = _transcribe(samples, model)
             yield from (Cue(start + cue.start, start + cue.end, cue.text) for cue in heard)
 

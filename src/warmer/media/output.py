@@ -6,8 +6,13 @@ import shutil
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from types import SimpleNamespace
+from typing import TYPE_CHECKING
 
 from warmer.errors import WarmerError
+
+if TYPE_CHECKING:
+    from numpy.typing import ArrayLike
 
 
 def check_outputs(outputs: Iterable[Path | None], *, inputs: Iterable[Path], force: bool) -> None:
@@ -69,6 +74,14 @@ def whole_file(path: Path) -> Iterator[Path]:
             draft.unlink(missing_ok=True)
     except OSError as error:
         raise WarmerError(f"Cannot write {path}: {error.strerror or error}.") from error
+
+
+def save_array(path: Path, array: "ArrayLike") -> None:
+    """``numpy.save``, which given a real file loses its last bytes to a full disk in silence."""
+    import numpy as np
+
+    with path.open("wb") as file:
+        np.save(SimpleNamespace(write=file.write), array, allow_pickle=False)
 
 
 def _identity(path: Path) -> tuple[int, int]:

@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from warmer.axes import default_axes
 from warmer.media.image import Extent, Format, Image, check_size, shown_part, starting
+from warmer.media.output import save_array
 
 
 def _open(path: Path) -> tuple[NDArray[Any], str]:
@@ -28,8 +29,7 @@ def _read(path: Path, preview: int | None) -> Image:
 
 
 def _write(path: Path, image: Image) -> None:
-    with path.open("wb") as file:
-        np.save(file, image.samples())
+    save_array(path, image.samples())
 
 
 FORMAT = Format((".npy",), starting(b"\x93NUMPY"), _read, _write, measure=_measure)

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from warmer.axes import Cuts, Region, indices
 from warmer.media.large.pieces import overlaps
+from warmer.media.output import save_array
 
 
 class Spool:
@@ -33,7 +34,7 @@ class Spool:
         for index, [(source, target)] in overlaps([[span] for span in region], self._cuts):
             while index not in self._unread:
                 arrived, block = next(self._arrivals)
-                np.save(self._path(arrived), block)
+                save_array(self._path(arrived), block)
                 self._unread[arrived] = block.size
             whole[target] = np.load(self._path(index), mmap_mode="r")[source]
             self._unread[index] -= math.prod(span.stop - span.start for span in source)
