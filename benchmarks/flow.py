@@ -1,5 +1,6 @@
 """Optical flow against OpenCV's DeepFlow and scikit-image's TV-L1: accuracy, time and memory."""
 
+import os
 import tempfile
 import time
 from functools import partial
@@ -9,14 +10,17 @@ import cv2
 import numpy as np
 import skimage.data
 import tifffile
-from common import peak_memory, print_table, race, run_tables
+from common import peak_memory, print_table, run_tables
 from scipy import ndimage
 from skimage.registration import optical_flow_tvl1
 
 import warmer
+from warmer import parallel
 from warmer.media.flo import read_flo
 
-RATIOS = (-1.999, -1.9, -1, 0, 10, 100, 1000, 10000)
+RATIOS = (-1.999, -1.9, 0, 10, 100, 10000)
+
+cv2.setNumThreads(parallel.thread_count())
 
 
 def deepflow(first, second):
@@ -63,19 +67,40 @@ def accuracy(data):
     )
 
 
-def on_all(method, pairs):
-    for first, second, _ in pairs.values():
-        method(first, second)
+def timed(function, *arguments):
+    """A call's result, and its wall and processor seconds, with those of child processes."""
+    wall, processor = time.perf_counter(), sum(os.times()[:4])
+    result = function(*arguments)
+    return result, np.array([time.perf_counter() - wall, sum(os.times()[:4]) - processor])
 
 
-def speed(data, repeats=3):
+def seconds(methods, pairs, repeats):
+    """Each method's wall and processor seconds for all pairs, the median of alternating runs."""
+
+    def run(method):
+        return sum(timed(method, *pair[:2])[1] for pair in pairs.values())
+
+    for method in methods:
+        method(*next(iter(pairs.values()))[:2])
+    return np.median([list(map(run, methods)) for _ in range(repeats)], axis=0)
+
+
+def against(data, peer, repeats):
     pairs = middlebury(data)
-    times = race(*(partial(on_all, method, pairs) for method in METHODS.values()), repeats=repeats)
-    rows = zip(METHODS, times, strict=True)
+    own, other = seconds([warmer.flow, METHODS[peer]], pairs, repeats) / len(pairs)
+    rows = zip(["wall", "processor"], own, other, strict=True)
     print_table(
-        ["Method", "Seconds a pair", "warmer ÷ it"],
-        [[name, f"{taken / len(pairs):.2f}", f"{times[0] / taken:.2f}"] for name, taken in rows],
+        ["Seconds a pair", "warmer", peer, "Ratio"],
+        [[clock, f"{a:.2f}", f"{b:.2f}", f"{a / b:.2f}"] for clock, a, b in rows],
     )
+
+
+def deepflow_time(data):
+    against(data, "DeepFlow", repeats=3)
+
+
+def tvl1_time(data):
+    against(data, "TV-L1", repeats=3)
 
 
 def eddies(shape, turning, radius, random):
@@ -120,28 +145,32 @@ def fluids(data):
     print_table([*header, "Ratio 0", "`edges`", "TV-L1"], rows)
 
 
-def large(data):
+def large(data, model):
     """A 12-megapixel mosaic of the Middlebury pairs, which has as many motion edges a pixel."""
     pairs = middlebury(data)
     crops = np.array([[frame[:375, :400] for frame in pair[:2]] for pair in pairs.values()])
     mosaic = np.block(
         [[crops[(row + column) % len(crops)] for column in range(10)] for row in range(8)]
     )
-    pixels = sum(pair[0].size for pair in pairs.values())
-    rows = []
+    small = seconds([partial(warmer.flow, model=model)], pairs, repeats=1)[0]
     with tempfile.TemporaryDirectory() as folder:
         np.save(path := Path(folder) / "mosaic.npy", mosaic)
-        for model in "edges", "fluid":
-            method = partial(warmer.flow, model=model)
-            small = race(partial(on_all, method, pairs), repeats=3)[0] / pixels
-            start = time.perf_counter()
-            call = f"warmer.flow(*numpy.load({str(path)!r}), model={model!r})"
-            peak = peak_memory(f"import numpy, warmer; {call}")
-            taken = time.perf_counter() - start
-            ratio = taken / mosaic[0].size / small
-            rows.append([f"`{model}`", f"{taken:.1f}", f"{ratio:.2f}", f"{peak / 1e9:.2f}"])
-    print_table(["Model", "Seconds", "Time a pixel ÷ Middlebury's", "Peak GB"], rows)
+        call = f"warmer.flow(*numpy.load({str(path)!r}), model={model!r})"
+        peak, taken = timed(peak_memory, f"import numpy, warmer; {call}")
+    ratios = taken / mosaic[0].size / (small / sum(pair[0].size for pair in pairs.values()))
+    print_table(
+        ["Model", "Peak GB", "Wall s", "Processor s", "Wall ratio", "Processor ratio"],
+        [[model, *(f"{figure:.2f}" for figure in (peak / 1e9, *taken, *ratios))]],
+    )
+
+
+def large_edges(data):
+    large(data, "edges")
+
+
+def large_fluid(data):
+    large(data, "fluid")
 
 
 if __name__ == "__main__":
-    run_tables(__doc__, [accuracy, speed, fluids, large])
+    run_tables(__doc__, [accuracy, deepflow_time, tvl1_time, fluids, large_edges, large_fluid])

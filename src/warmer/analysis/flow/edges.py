@@ -102,6 +102,7 @@ class _Tile:
 
     def __init__(self, level: Level, rows: slice, columns: slice, flow: Planes) -> None:
         self.flow = flow
+        self._seen = np.ones_like(flow[0])  # It changes slowly, and is renewed only now and then.
         self._warped = partial(level.warped, rows=rows, columns=columns)
         self._first = np.ascontiguousarray(level.first[:, rows, columns])
 
@@ -147,15 +148,17 @@ class _Tile:
             fields = loss[None, None]
             for axis in 1, 0:
                 lines.solve(fields, self._likeness[None, 1 - axis], axis, 14, fields)
-            better = new & (loss < best)
-            np.copyto(best, loss, where=better)
-            np.copyto(self.flow, offer, where=better)
+            better = np.flatnonzero(new & (loss < best))
+            best.ravel()[better] = loss.ravel()[better]
+            rows, columns = np.divmod(better, width)
+            self.flow[:, rows, columns] = offer[:, rows, columns]
+        self._seen = own.seen
 
     def descend(self) -> None:
         """Lower the energy of brightness constancy, gradient constancy and smoothness."""
         match, channels = self._match(self.flow), len(self._first)
-        weights = (match.trust * match.seen / channels).ravel()
-        slope = gradient(self._first + 0.5 * match.residual)
+        weights = (match.trust * self._seen / channels).ravel()
+        slope = gradient(self._first + 0.5 * match.trust * match.residual)
         constancies = [
             (match.residual, slope, _BRIGHTNESS * weights),
             (match.changes[0], gradient(slope[0]), weights),
@@ -179,14 +182,15 @@ class _Tile:
         visible = match.seen * np.exp((_mean_square(match.residual) / -60).clip(-20))
         # What gets covered lies behind, and what lies behind mostly moves less.
         lean = 0.45 * (1 - match.seen)
-        self.flow = flow.copy()
+        self.flow, self._seen = flow.copy(), match.seen
         medians.weighted_median(
             flow, self._slopes, self._first, visible, near, lean, neighbours, self.flow
         )
 
     def _match(self, flow: Planes) -> _Match:
         second, trust = self._warped(flow)
-        return _Match(flow, second - self._lit, trust)
+        second -= self._lit
+        return _Match(flow, second, trust)
 
 
 def _mean_square(planes: Planes) -> Planes:

@@ -25,7 +25,6 @@ PRESMOOTH = 0.3
 _SPACING = 4
 _ORDER = 3
 _WARPS = 3
-_ITERATIONS = 40
 _UPDATES = (3, 2, 2, 1)
 """How often the moduli are updated in each further warp of the finest level."""
 _DOUBT = 5
@@ -105,12 +104,14 @@ class _Data:
     Attributes:
         box: The nodes.
         stiffness: The xx, xy and yy of the image gradient's outer product, gathered at each node.
-        force: What ``stiffness`` times the true nodes should be.
+        centre: The flow's mean, which a drift that the frames do not show stays at.
+        force: What ``stiffness`` times the true nodes, less ``centre``, should be.
         noise: The variance of white noise that would disturb the force as the residuals do.
     """
 
     box: _Box
     stiffness: Floats
+    centre: Floats
     force: Floats
     noise: float
 
@@ -126,7 +127,7 @@ class _Data:
             residual[:, rows] = second - level.first[:, rows]
 
         parallel.each(compare, bands)
-        by_x, by_y = gradient(level.first + 0.5 * residual)
+        by_x, by_y = gradient(level.first + 0.5 * trust * residual)
         residual -= local_mean(residual, trust, 12)  # A change of lighting is no motion.
         sample = np.s_[:, :: 1 + height // 256, :: 1 + width // 256]
         seen = np.abs(residual[sample][:, trust[sample[1:]] > 0.5])
@@ -150,7 +151,8 @@ class _Data:
             sum(squares) / (float(trust.sum()) + 1) / channels,
         )
         force = push + (held if nodes is None else _times(stiffness, nodes))
-        return cls(box, stiffness, force, 1.5 * noise + 1e-4)
+        centre = flow.mean(axis=(1, 2)).reshape(2, 1, 1, 1)
+        return cls(box, stiffness, centre, force - _times(stiffness, centre), 1.5 * noise + 1e-4)
 
     @property
     def strength(self) -> float:
@@ -173,7 +175,8 @@ class _Data:
         residual = waves.of_force(self._without_drift(self.force)) - resistance(spectrum)
         direction = waves.scale(residual, *inverse)
         misfit = (residual * direction).sum()
-        for _ in range(_ITERATIONS):
+        # What settles slowly is the flow near the frame's border, which is little of a large one.
+        for _ in range(40 if self.box.penalty.size < 2**17 else 15):
             if misfit <= 1e-5 * noise * self.box.penalty.size:
                 break
             response = resistance(direction)
@@ -188,7 +191,7 @@ class _Data:
     def nodes(self, spectrum: Floats) -> Floats:
         """The waves at the nodes, with the drift that suits them best."""
         field = self.box.waves.field(spectrum)
-        return field + self._drift(self.force - _times(self.stiffness, field))
+        return field + self.centre + self._drift(self.force - _times(self.stiffness, field))
 
     def updated(self, spectrum: Floats, moduli: Floats, noise: float, *, tied: bool) -> Floats:
         """Moduli at which each wave that the data determine holds the noise's energy."""
@@ -215,7 +218,7 @@ class _Data:
         """The uniform motion that would balance a force."""
         xx, xy, yy = self.stiffness.sum(axis=(1, 2, 3), dtype=np.float64)
         # Stripes say nothing of a drift along them.
-        total = np.array([[xx, xy], [xy, yy]]) + (1e-4 * (xx + yy) + 1e-3) * np.eye(2)
+        total = np.array([[xx, xy], [xy, yy]]) + (1e-6 * (xx + yy) + 1e-3) * np.eye(2)
         drift = np.linalg.solve(total, force.sum(axis=(1, 2, 3)))
         return drift.astype(np.float32).reshape(2, 1, 1, 1)
 

@@ -45,11 +45,13 @@ def _deal(plane: Planes, squares: Planes, stride: int, outwards: bool) -> None:
         for x in range(2):
             flat = (y + 2) * stride + x
             pixels, packed = plane[y, x:], squares[flat & 1, flat >> 1 :]
-            for i in range((width - x + 1) // 2):
-                if outwards:
-                    packed[i] = pixels[2 * i]
-                else:
-                    pixels[2 * i] = packed[i]
+            count = np.uint64((width - x + 1) // 2)
+            if outwards:
+                for i in range(count):
+                    packed[i] = pixels[i + i]
+            else:
+                for i in range(count):
+                    pixels[i + i] = packed[i]
 
 
 @kernel
