@@ -61,7 +61,7 @@ def focus(
         say(
             printable(
                 f"Nothing in the pictures goes with {learned.keyword!r} better than chance "
-                f"(p = {learned.chance:.2f}). Give more pictures the keyword, or check those that have it."
+                f"(p = {learned.chance:.2f}). Give the keyword to more pictures."
             )
         )
     images = images or [*learned.ids[:count]]

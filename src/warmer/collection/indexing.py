@@ -20,7 +20,7 @@ from warmer.collection.tagging import KeywordSource
 from warmer.collection.writer import Writer, writing
 from warmer.errors import WarmerError, check_choice
 from warmer.features.masks import AUTO
-from warmer.features.registry import CLASSIC, MODELS, OF_MASKS, REGIONS, expand
+from warmer.features.registry import CLASSIC, MODELS, OF_MASKS, OF_SEGMENTS, REGIONS, expand
 
 _SPEECH = "openai/whisper-tiny"
 
@@ -91,7 +91,8 @@ def update(
         masks = masking.choose(masks, last.masks if last else None, source)
         names = _choose_features(features, masks, last)
         if segments is not None:
-            names = [n for n in names if n != REGIONS] + [REGIONS] * segments or list(CLASSIC)
+            names = [name for name in names if name not in OF_SEGMENTS]
+            names = [*names, *OF_SEGMENTS * bool(segments)] or list(CLASSIC)
         models = dict(models or {})
         setting = Setting(source, _choose_speech(speech, models.pop("speech", None), last))
         networks = _choose_models(models, names, last)

@@ -49,18 +49,21 @@ MODELS = {"dinov2": "facebook/dinov2-small", "siglip": "google/siglip-base-patch
 """The features that are networks, each with its usual model."""
 REGIONS = "regions"
 """The feature that gives every picture regions as its parts, and describes those."""
+OF_SEGMENTS = ("arrangement", REGIONS)
+"""The features that come and go with ``segments``."""
 OF_PARTS = {REGIONS: "region", "motion": "shot", "audio": "audio"}
 """The features that are computed as a file is taken apart, each with the kind that it describes."""
 GROUPS = {"classic": CLASSIC, "faces": FACES}
 # Each feature's module, and the version of its vectors. Raise the version when they change, and
 # collections compute them again.
-VERSIONS = dict.fromkeys([*CLASSIC, *OF_MASKS, *FACES, *MODELS, REGIONS], 1)
+VERSIONS = dict.fromkeys([*CLASSIC, *OF_MASKS, *FACES, *MODELS, *OF_SEGMENTS], 1)
 # How much a feature counts before there are marks, where that is not 1. The three histograms say
 # much the same, and of a grey picture only how bright it is, so they share one vote.
 PRIORS = {
     **dict.fromkeys(["scalable_color", "color_structure", "grey_histogram"], 1 / 3),
     **dict.fromkeys(OF_MASKS, 3),
     **dict.fromkeys(MODELS, 50),
+    "arrangement": 4,
     REGIONS: 6,
     "text": 8,
     "links": 2,

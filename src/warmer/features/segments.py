@@ -3,6 +3,8 @@
 Keyword focus learns from these. They are finer than a collection's regions, and follow outlines.
 """
 
+from collections.abc import Sequence
+
 import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
@@ -46,14 +48,18 @@ def describe_segments(pixels: Pixels) -> tuple[Labels, NDArray[np.float32]]:
 
     A picture with too few segments repeats some.
     """
-    values = reduced(Image.fromarray(pixels).convert("RGB"), _SIDE) / np.float32(255)
-    labels = np.array(list(nested(values, Grid((1.0, 1.0)), _SCALES)))
-    counts = labels.max(axis=(1, 2)) + 1
-    labels += (np.cumsum(counts) - counts)[:, None, None]
-    sums, sides = _tally(labels, values, counts.sum())
-    aspects = _aspects(sums, sides, labels.shape[1:], counts[0])
+    labels, aspects = survey(pixels, _SIDE, _SCALES)
     vectors = np.column_stack([aspects[name] for name in ASPECTS]).astype(np.float32)
     return labels, np.resize(vectors, (COUNT, vectors.shape[1]))
+
+
+def survey(pixels: Pixels, side: int, scales: Sequence[Scale]) -> tuple[Labels, dict[str, Table]]:
+    """Labels for about ``side``² pixels, counting on through the levels, and each aspect's rows."""
+    values = reduced(Image.fromarray(pixels).convert("RGB"), side) / np.float32(255)
+    labels = np.array(list(nested(values, Grid((1.0, 1.0)), scales)))
+    counts = labels.max(axis=(1, 2)) + 1
+    labels += (np.cumsum(counts) - counts)[:, None, None]
+    return labels, _aspects(*_tally(labels, values, counts.sum()), labels.shape[1:], counts[0])
 
 
 def _aspects(sums: Table, sides: Table, shape: tuple[int, ...], finest: int) -> dict[str, Table]:

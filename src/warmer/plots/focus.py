@@ -11,7 +11,7 @@ from warmer.search.focus.keyword import Focus
 from warmer.search.sheet import legible
 
 _COLUMNS, _MOST, _LONGEST, _PANEL = 8, 32, 400, 2.4
-_BACKDROP, _OUTLINE = 25, "#F0E442"
+_BACKDROP, _OUTLINE = 240, "#D55E00"
 
 
 def draw(result: Focus, images: Sequence[str | Path] = ()) -> Figure:
@@ -35,7 +35,7 @@ def draw(result: Focus, images: Sequence[str | Path] = ()) -> Figure:
         row, column = divmod(number, _COLUMNS)
         above, below = (figure.add_subplot(grid[2 * row + i, column]) for i in range(2))
         heat = result.heatmap(image, longest=_LONGEST)
-        shown = 0.15 + 0.85 * (heat if picture.ndim == 2 else heat[..., None])
+        shown = 0.25 + 0.75 * (heat if picture.ndim == 2 else heat[..., None])
         faded = (_BACKDROP + shown * (picture - np.float32(_BACKDROP))).astype(np.uint8)
         for axes, pixels in (above, picture), (below, faded):
             axes.imshow(pixels, cmap="gray", vmin=0, vmax=255)

@@ -16,7 +16,10 @@ def draw(result: Search) -> Figure:
     latest = [(id, mark) for kind in COLOURS for id, mark in newest_first if mark == kind]
     total = len(marks) + len(latest)
     marks += [Tile(picture_of(collection, id), id, m, COLOURS[m]) for id, m in latest[:COLUMNS]]
-    page = [Tile(picture_of(collection, hit.id), hit.id, f"{hit.probability:.0%}") for hit in hits]
+    page = [
+        Tile(picture_of(collection, hit.id, hit.part), hit.id, f"{hit.probability:.0%}")
+        for hit in hits
+    ]
     sheets = {
         _heading("Marks", min(total, COLUMNS), total): marks[:COLUMNS],
         _heading("Hits", len(page), len(result.page)) + ", with the chance of being relevant": page,

@@ -9,10 +9,9 @@ from matplotlib.figure import Figure, SubFigure
 from PIL import Image, ImageOps
 
 from warmer.collection.collection import Collection
-from warmer.errors import WarmerError
 from warmer.features.picture import Pixels
 from warmer.search.feedback import Mark
-from warmer.search.sheet import legible
+from warmer.search.sheet import illustration, legible
 
 COLUMNS = 10
 _TILE = 192
@@ -51,11 +50,8 @@ def _title(panel: SubFigure, text: str) -> None:
     panel.suptitle(text, x=0.005, ha="left", fontsize=11, fontweight="bold", parse_math=False)
 
 
-def picture_of(collection: Collection, id: str) -> Pixels | None:
-    try:
-        return collection.picture(id, longest=_TILE)
-    except WarmerError:  # The item is only a vector, or its file has gone.
-        return None
+def picture_of(collection: Collection, id: str, part: str | None = None) -> Pixels | None:
+    return illustration(collection, id, part, _TILE)
 
 
 def _draw_tile(axes: Axes, tile: Tile) -> None:

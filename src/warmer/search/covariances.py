@@ -1,5 +1,6 @@
 """What one feature says about how alike the marks are, to each other and to its members."""
 
+from functools import cached_property
 from typing import Protocol, Self, TypeVar
 
 import numpy as np
@@ -32,6 +33,9 @@ class Field(Protocol):
     """A weighted sum of covariances with the marks, as a function of a space's members."""
 
     def at(self, places: Rows) -> Floats: ...
+
+    def about(self, places: Rows) -> Floats:
+        """Nearly the same, by a short cut where the members are regions."""
 
     def average(self) -> float:
         """Its value for an object that the space says nothing of."""
@@ -89,7 +93,8 @@ class PointMarks:
         return np.asarray(others.mixture.mix(self.mixture.mix(covariances).T).T, np.float32)
 
     def field(self, weights: Vector) -> "PointField":
-        return PointField(self.space.points, self.mixture.points, self.mixture.spread(weights))
+        field = RegionField if self.space.recipe.kind == "region" else PointField
+        return field(self.space.points, self.mixture.points, self.mixture.spread(weights))
 
 
 class PointField:
@@ -104,6 +109,8 @@ class PointField:
             )
         return values
 
+    about = at
+
     def average(self) -> float:
         return float(self.at(typical(len(self._members))).mean())
 
@@ -113,6 +120,39 @@ class PointField:
     def trend(self) -> Floats:
         """The direction in which the linear term grows."""
         return np.asarray(self._weights @ self._basis)
+
+
+class RegionField(PointField):
+    """Regions are many, so each is scored exactly at most once, and most only along the trend."""
+
+    def __init__(self, members: Floats, basis: Floats, weights: Floats) -> None:
+        super().__init__(members, basis, weights)
+        self._known = np.full(len(members), np.nan, np.float32)
+        self._scanned: Floats | None = None
+
+    def at(self, places: Rows) -> Floats:
+        new = places[np.isnan(self._known[places])]
+        self._known[new] = super().at(new)
+        return self._known[places]
+
+    def about(self, places: Rows) -> Floats:
+        slope, offset = self._line
+        if self._scanned is None:
+            return np.asarray(self._members.take(places, 0) @ (slope * self.trend()) + offset)
+        return np.asarray(slope * self._scanned.take(places) + offset)
+
+    def roughly(self) -> Floats:
+        self._scanned = super().roughly()
+        return self._scanned
+
+    @cached_property
+    def _line(self) -> tuple[float, float]:
+        """The local term mostly rises along the trend too, by a factor that a sample tells."""
+        some, trend = typical(len(self._members)), self.trend()
+        exact, linear = self.at(some), self._members[some] @ trend
+        centred = linear - linear.mean()
+        slope = max(float(centred @ exact / (centred @ centred + 1e-12)), 1)
+        return slope, float(exact.mean() - slope * linear.mean())
 
 
 class TermMarks:
@@ -153,6 +193,8 @@ class TermField:
         if 4 * len(places) > self._members.shape[0]:  # Copying the rows would take longer.
             return self.roughly()[places]
         return np.asarray(self._members[places] @ self._direction)
+
+    about = at
 
     def average(self) -> float:
         return 0

@@ -74,10 +74,8 @@ def export(
         from warmer.search.sheet import Tile, write_sheet
 
         notes = (r.mark or ("" if r.probability is None else f"{r.probability:.0%}") for r in kept)
-        tiles = [
-            Tile(collection.file(r.id), r.id, note) for r, note in zip(kept, notes, strict=True)
-        ]
-        write_sheet(path, tiles)
+        tiles = [Tile(r.id, r.part, note) for r, note in zip(kept, notes, strict=True)]
+        write_sheet(path, collection, tiles)
     else:
         from warmer.media.tables import write_table
 

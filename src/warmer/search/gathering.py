@@ -5,7 +5,7 @@ from statistics import NormalDist
 
 import numpy as np
 
-from warmer.collection.tree import Rows, Tree
+from warmer.collection.tree import KINDS, Rows, Tree
 from warmer.search.sharing import Vector, closeness, typical
 
 _MANY = 4096
@@ -38,12 +38,18 @@ class Gathering:
         """Of the objects and their parts, leaving out the parts of one kind."""
         scores = self._own(rows)
         children, owners = self._tree.children(rows)
-        kept = self._tree.kinds[children] != without
-        children, owners = children[kept], owners[kept]
+        if without is not None:
+            kept = self._tree.kinds[children] != without
+            children, owners = children[kept], owners[kept]
         if len(children):
-            kinds = self._tree.kinds[children]
-            starts = np.flatnonzero(np.diff(owners, prepend=-1) | np.diff(kinds, prepend=0))
-            pooled = self._pool(self.within(children), starts, children[starts])
+            kinds = self._tree.kinds.take(children)
+            starts = np.flatnonzero(
+                np.r_[True, (owners[1:] != owners[:-1]) | (kinds[1:] != kinds[:-1])]
+            )
+            # Regions are the most numerous parts, and have none of their own to look for.
+            are_leaves = (kinds[starts] == KINDS.index("region")).all()
+            theirs = self._own(children) if are_leaves else self.within(children)
+            pooled = self._pool(theirs, starts, children[starts])
             scores += np.bincount(owners[starts], pooled, len(rows))
         return scores
 
@@ -83,6 +89,7 @@ class FairGathering(Gathering):
         """The standard deviation of the scores of a kind, which a few good matches do not raise."""
         if kind not in self._spreads:
             rows = self._tree.of_kind(kind)
-            low, high = np.percentile(self.within(rows[typical(len(rows), 256)]), [16, 84])
+            some = np.sort(self.within(rows[typical(len(rows), 128)]))
+            low, high = np.interp([0.16, 0.84], np.linspace(0, 1, len(some)), some)
             self._spreads[kind] = float(high - low) / 2
         return self._spreads[kind]

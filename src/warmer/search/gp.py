@@ -6,7 +6,7 @@ the prior mean, times a factor that the marks can lower. Siblings have a little 
 """
 
 from collections.abc import Sequence
-from functools import cached_property
+from functools import cached_property, partial
 from typing import cast
 
 import numpy as np
@@ -72,12 +72,20 @@ class GaussianProcess:
             marks[self._basis].field(weight * self._alpha)
             for marks, weight in zip(self._marks, self.weights, strict=True)
         ]
-        self._gathering = FairGathering(feedback.tree, self._own, self._focus())
+        self._gathering = FairGathering(feedback.tree, self._own, focus := self._focus())
+        self._quickly = FairGathering(feedback.tree, partial(self._own, quickly=True), focus)
 
     def scores(self, rows: Rows) -> Vector:
         """The expected mark of each object: near 1 for a relevant one, near 0 for another."""
+        return self._gathered(rows, self._gathering)
+
+    def estimates(self, rows: Rows) -> Vector:
+        """The same, with regions judged by the trend alone."""
+        return self._gathered(rows, self._quickly)
+
+    def _gathered(self, rows: Rows, gathering: FairGathering) -> Vector:
         level = _CONSTANT * self._alpha.sum() + self._averages.sum()
-        scores = level + self._led(rows) + self._gathering.scores(rows)
+        scores = level + self._led(rows) + gathering.scores(rows)
         if rows.max(initial=0) >= self._feedback.tree.items:
             scores += _KINSHIP * self._feedback.kinship(rows)[:, self._basis] @ self._alpha
         return np.asarray(scores)
@@ -117,7 +125,7 @@ class GaussianProcess:
         pairs, everything = zip(self._spaces, self._fields, strict=True), len(self._feedback.tree)
         return np.array([f.average() if len(s.members) < everything else 0.0 for s, f in pairs])
 
-    def _own(self, rows: Rows) -> Vector:
+    def _own(self, rows: Rows, *, quickly: bool = False) -> Vector:
         """What the spaces that describe each object add to its score, above the average."""
         scores, averages = np.zeros(len(rows)), self._averages
 
@@ -128,9 +136,10 @@ class GaussianProcess:
                     found = places(members := space.members, rows[start:stop])
                     described = np.flatnonzero(found >= 0)
                 if len(described):
-                    scores[start + described] += field.at(found[described]) - average
+                    value = field.about if quickly else field.at
+                    scores[start + described] += value(found[described]) - average
 
-        parallel.split(run, len(rows), grain=block_size(len(self._basis)))
+        parallel.split(run, len(rows), grain=block_size(1 if quickly else len(self._basis)))
         return scores
 
     def _led(self, rows: Rows) -> Vector:

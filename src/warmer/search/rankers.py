@@ -24,6 +24,9 @@ class Ranker(Protocol):
     def scores(self, rows: NDArray[np.int64]) -> NDArray[np.floating]:
         """A score for each of these objects. Higher is better."""
 
+    def estimates(self, rows: NDArray[np.int64]) -> NDArray[np.floating]:
+        """Nearly their scores, at little cost even if each has many regions."""
+
     def merits(self, parts: NDArray[np.int64]) -> NDArray[np.floating]:
         """How much each of these parts speaks for its parent."""
 

@@ -20,6 +20,9 @@ from warmer.search.shortlist import Rows
 Scores = NDArray[np.floating]
 
 _SAMPLE = 1024
+_FINALISTS, _FINALISTS_PER_HIT = 50, 2
+# Up to so many regions are scanned along the trend, which is as quick as looking them up.
+_SCANNED = 400_000
 _TOLERATED = 0.2  # A tour leaves out what has a greater chance of an unwanted concept.
 
 
@@ -57,17 +60,24 @@ class Ranking:
         """The ``count`` best eligible items and their scores."""
         ranker = self._leader(name)
         rows = self._candidates(ranker, eligible, count)
+        if self._has_many_regions(len(rows)):
+            kept = max(_FINALISTS, _FINALISTS_PER_HIT * count)
+            rows = np.sort(rows[highest(ranker.estimates(rows), kept)])
         scores = ranker.scores(rows)
         best = highest(scores, count)
         return rows[best], scores[best]
 
     def matches(self, name: str, rows: Rows) -> Rows:
-        """The part of each object that speaks most for it, or -1 for one that has none."""
+        """The part of each object that speaks most for it, or -1 if none stands out."""
         parts, owners = self.feedback.tree.children(rows)
         best = np.full(len(rows), -1)
         if len(parts):
-            order = np.argsort(self._leader(name).merits(parts), kind="stable")
+            merits = self._leader(name).merits(parts)
+            order = np.argsort(merits, kind="stable")
             best[owners[order]] = parts[order]
+            starts = np.flatnonzero(np.diff(owners, prepend=-1))
+            even = np.maximum.reduceat(merits, starts) == np.minimum.reduceat(merits, starts)
+            best[owners[starts[even & (np.diff(starts, append=len(parts)) > 1)]]] = -1
         return best
 
     def probabilities(self, rows: Rows) -> Scores:
@@ -89,7 +99,10 @@ class Ranking:
         rest = np.flatnonzero(others)
         drawn = np.random.default_rng(0).choice(rest, min(len(rest), _SAMPLE), replace=False)
         stands_for = np.repeat([1, len(rest) / max(len(drawn), 1)], [len(rows), len(drawn)])
-        scores = self._model.scores(np.append(rows, drawn))
+        rows = np.append(rows, drawn)
+        scores = (
+            self._model.estimates if self._has_many_regions(len(rows)) else self._model.scores
+        )(rows)
         order = np.argsort(-scores)
         return remaining(scores[order], stands_for[order], self._model.record)
 
@@ -102,6 +115,11 @@ class Ranking:
         lead = self.feedback.lead
         has_impulses = self.feedback.targets.any() or (lead is not None and lead.is_of_concepts)
         return self.ranker(name) if has_impulses else self._model
+
+    def _has_many_regions(self, candidates: int) -> bool:
+        """Whether scoring all regions of so many objects exactly would be most of a round."""
+        is_used = any(space.recipe.kind == "region" for space in self._spaces)
+        return is_used and candidates * (self._pool.parts_each - 1) > 2 * _SAMPLE
 
     def _candidates(self, ranker: rankers.Ranker, eligible: NDArray[np.bool_], count: int) -> Rows:
         work = int(np.count_nonzero(eligible) * self._pool.parts_each)
@@ -123,11 +141,26 @@ class Ranking:
             return shortlist.distinct([rows, np.flatnonzero(eligible)[:count]])
         return rows
 
+    def _by_best_regions(
+        self, regions: Rows, scores: Scores, eligible: NDArray[np.bool_], count: int
+    ) -> Rows:
+        """The eligible objects that have the best regions, twice as many as can be finalists."""
+        wanted = 2 * max(_FINALISTS, _FINALISTS_PER_HIT * count)
+        taken = 2 * wanted
+        while True:
+            found = self._pool.relatives(regions[highest(scores, taken)], eligible)
+            if len(found) >= wanted or taken >= len(regions):
+                return found
+            taken *= 3
+
     def _proposed(
         self, ranker: rankers.Ranker, group: list[int], eligible: NDArray[np.bool_], count: int
     ) -> Rows:
         """The eligible relatives of the best members of some spaces, which all have the same."""
         members = self._spaces[group[0]].members
+        of_regions = self._spaces[group[0]].recipe.kind == "region" and self._pool.parts_each > 1
+        if of_regions and len(members) <= _SCANNED:
+            return self._by_best_regions(members, ranker.survey(group[0]), eligible, count)
         useful = self._pool.serving(members, eligible)
         if maps := [cells for position in group if (cells := self._spaces[position].cells)]:
             best = shortlist.shortlist(maps, ranker.guides(group), useful, count)

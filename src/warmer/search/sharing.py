@@ -5,6 +5,7 @@ the object's parts that the space describes, or else with its parent, or else wi
 """
 
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -63,8 +64,9 @@ def thin(shares: Shares, wanted: NDArray[np.bool_]) -> Shares:
     return Shares(marks, shares.places[chosen], shares.weights[chosen] * sizes[marks] / kept[marks])
 
 
+@lru_cache(64)
 def typical(count: int, size: int = 48) -> Rows:
-    """A fixed sample of ``count`` objects, which stands for the average one."""
+    """A fixed sample of ``count`` objects, which stands for the average one. Do not change it."""
     return np.sort(np.random.default_rng(0).choice(count, min(count, size), replace=False))
 
 

@@ -42,6 +42,8 @@ class MapVotes:
             scores += self._feedback.kinship(rows) @ self._feedback.impulses
         return scores
 
+    estimates = scores
+
     def merits(self, parts: Rows) -> Vector:
         """How much each part speaks for its parent."""
         return self._gathering.within(parts)

@@ -26,7 +26,7 @@ def segment(image: ArrayLike, *, levels: int = 3, axes: str | None = None) -> Se
     segments are joined as the border between them fades. The image decides how many there are.
 
     Args:
-        image: Real numbers in any units: ``(H, W)``, ``(H, W, 3)`` colour or a ``(Z, H, W)`` volume.
+        image: Real numbers in any units: ``(H, W)``, colour ``(H, W, 3)`` or ``(Z, H, W)``.
         levels: How many steps there are from small details to whole things.
         axes: A letter for each axis, as in :func:`warmer.denoise`. All channels and times share
             one set of segments.

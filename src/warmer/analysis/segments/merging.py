@@ -11,7 +11,7 @@ makes it cheap to join the pieces of a smooth slope, however far apart their mea
 import numpy as np
 from numpy.typing import NDArray
 
-from warmer.jit import kernel
+from warmer.jit import helper, kernel
 
 Labels = NDArray[np.int32]
 Values = NDArray[np.float32]
@@ -41,7 +41,7 @@ def merge(labels: Labels, values: Values, *, limit: float, fewest: int, speck: f
     return _merge(sums, *_borders(flat, samples, np.array(labels.shape)), limit, fewest, speck)
 
 
-@kernel
+@helper
 def _step(values: Values, i: int, j: int) -> np.float32:
     total = np.float32(0)
     for channel in range(len(values)):
@@ -49,7 +49,7 @@ def _step(values: Values, i: int, j: int) -> np.float32:
     return total
 
 
-@kernel
+@helper
 def _root(parents: Labels, i: int) -> int:
     while parents[i] != i:
         parents[i] = parents[parents[i]]
@@ -57,7 +57,7 @@ def _root(parents: Labels, i: int) -> int:
     return i
 
 
-@kernel
+@helper
 def _renumber(parents: Labels) -> int:
     """Turn a forest, in which parents come first and -1 is nothing, into labels, and count them."""
     count = 0
@@ -145,7 +145,7 @@ def _combine(ends: Labels, borders: Values, labels: Labels, count: int) -> tuple
     return new_ends[:made], new_borders[:made]
 
 
-@kernel
+@helper
 def _cost(
     sums: NDArray[np.float64], a: int, b: int, length: float, steps: float, speck: float
 ) -> float:

@@ -32,7 +32,7 @@ class Focus:
     collection: Collection
     keyword: str
     ids: list[str] = field(repr=False)
-    """The pictures with the keyword that were learned from, those that show it most clearly first."""
+    """The keyword's pictures that were learned from, those that show it most clearly first."""
     _detectors: Detectors = field(repr=False)
     _typical: float = field(repr=False)
 

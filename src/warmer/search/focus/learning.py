@@ -62,7 +62,7 @@ class Detectors:
 
 
 def learn(vectors: NDArray[np.floating], has: Flags, others: Flags) -> Detectors:
-    """From ``(n, segments, d)`` vectors, the pictures with the keyword, and their other keywords."""
+    """From ``(n, segments, d)`` vectors, who has the keyword, and who has each other one."""
     random = np.random.default_rng(0)
     segments = vectors.astype(np.float32)
     some = segments[:: 1 + len(segments) // 300]
