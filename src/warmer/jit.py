@@ -3,6 +3,9 @@
 Numba's cache notices edits only to a kernel's own file, so a kernel calls only functions beside it.
 """
 
+# Numba's cache classes have no annotations.
+# mypy: allow-untyped-calls
+
 import gc
 import hashlib
 import logging
@@ -25,7 +28,11 @@ Function = TypeVar("Function", bound=Callable[..., object])
 
 # Division follows IEEE rules in place of raising, which lets loops vectorise. Multiplications and
 # additions may fuse but are never reordered, and NaN keeps its meaning.
-_OPTIONS = {"error_model": "numpy", "fastmath": {"contract"}, "no_cfunc_wrapper": True}
+_OPTIONS: dict[str, Any] = {
+    "error_model": "numpy",
+    "fastmath": {"contract"},
+    "no_cfunc_wrapper": True,
+}
 
 _log = logging.getLogger(__name__)  # Unlike a task's watcher, it is reached from every thread.
 _at_first_miss: list[Callable[[], None]] = []
@@ -36,7 +43,7 @@ intrinsic: Callable[[Callable[..., object]], Callable[..., None]] = numba.extend
 
 def kernel(function: Function) -> Function:
     """Compile on first use, cache on disk, and run without the interpreter lock."""
-    compiled = numba.njit(nogil=True, **_OPTIONS)(function)
+    compiled: Any = numba.njit(nogil=True, **_OPTIONS)(function)
     try:
         compiled._cache = _Cache(function)
     except RuntimeError:  # Neither the package's folder nor the user's cache can be written.
@@ -47,7 +54,7 @@ def kernel(function: Function) -> Function:
 def helper(function: Function) -> Function:
     """A function that only kernels call and that allocates nothing, which compiles much faster."""
     register = numba.extending.register_jitable(_nrt=False, forceinline=True, **_OPTIONS)
-    return cast(Function, register(function))
+    return register(function)
 
 
 @contextmanager
@@ -76,7 +83,7 @@ def meanwhile(module: str) -> Iterator[None]:
             child.wait()
 
 
-class _Cache(FunctionCache):  # type: ignore[misc]
+class _Cache(FunctionCache):
     """Numba's cache, made safe against upgrades, damage and a full disk."""
 
     def load_overload(self, sig: Any, target_context: Any) -> Any:
@@ -101,7 +108,7 @@ class _Cache(FunctionCache):  # type: ignore[misc]
         return super()._index_key(sig, codegen), repr(_OPTIONS), _digest(self._py_func.__globals__)
 
 
-class _NoCache(NullCache):  # type: ignore[misc]
+class _NoCache(NullCache):
     def load_overload(self, sig: Any, target_context: Any) -> None:
         _first_without_cache()
 

@@ -64,7 +64,7 @@ def test_a_store_is_read_by_each_block_with_the_same_result(small_blocks, cluste
     assert error(computed.values[1], 3 * blobs((2, 160, 200))[1]) < 20
 
 
-def test_only_samples_are_computed_and_they_give_the_same_filter_as_in_memory(monkeypatch):
+def test_only_samples_are_computed_and_they_are_those_of_an_array_in_memory(monkeypatch):
     monkeypatch.setattr(sampling, "_BUDGET", 2**18)
     data, computed = noisy(np.tile(blobs((256, 256)), (5, 4)), 20), []
     array = da.from_array(data, chunks=256).map_blocks(

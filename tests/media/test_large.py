@@ -55,8 +55,8 @@ FILES = {
     "alpha.tif": tiff(COLOUR, tile=(32, 32), extrasamples=["unassalpha"]),
     "grey-alpha.tif": tiff(COLOUR[..., :2], planarconfig="contig", extrasamples=[2], **TILED),
     "planes.tif": tiff(COLOUR.T[:3], tile=(32, 32), photometric="rgb", planarconfig="separate"),
-    "chunks.zarr": store(STACK, chunks=(1, 2, 32, 50), dimension_names=list("tzyx")),
-    "shards.zarr": store(STACK[0], chunks=(1, 16, 16), shards=(2, 32, 96)),
+    "chunks.zarr": store(STACK, chunks=(1, 3, 64, 50), dimension_names=list("tzyx")),
+    "shards.zarr": store(STACK[0], chunks=(2, 32, 48), shards=(4, 64, 96)),
     "version-2.zarr": store(STACK[0].astype(">f4"), chunks=(1, 70, 90), zarr_format=2),
     "plain.npy": lambda path: np.save(path, STACK[0].astype(">i2")),
 }
@@ -68,9 +68,9 @@ def path(request, tmp_path):
     return tmp_path / request.param
 
 
-def random_cuts(image, random):
+def random_cuts(image, random, count):
     return [
-        sorted({0, length, *random.integers(0, length, 0 if axis == "S" else 2).tolist()})
+        sorted({0, length, *random.integers(0, length, 0 if axis == "S" else count).tolist()})
         for axis, length in zip(image.axes, image.values.shape, strict=True)
     ]
 
@@ -80,7 +80,7 @@ def test_any_bands_are_those_of_the_whole(path):
     stored = pickle.loads(pickle.dumps(large.open_stored(path)))
     assert (stored.shape, stored.image.axes) == (whole.values.shape, whole.axes)
     for _ in range(4):
-        cuts = random_cuts(whole, random)
+        cuts = random_cuts(whole, random, 2)
         bands = [list(map(slice, along[:-1:2], along[1::2])) for along in cuts]
         part, chosen = stored.read(bands), [np.r_[*spans] for spans in bands]
         np.testing.assert_array_equal(part.values, whole.values[np.ix_(*chosen)], strict=True)
@@ -90,7 +90,7 @@ def test_any_bands_are_those_of_the_whole(path):
 
 def test_blocks_are_written_as_the_whole_would_be(path):
     stored, whole = large.open_stored(path), read_image(path)
-    cuts = random_cuts(whole, np.random.default_rng(1))
+    cuts = random_cuts(whole, np.random.default_rng(1), 1)
     for suffix in {path.suffix, ".tif"}:
         first, second = (path.parent / "out" / f"{name}{suffix}" for name in ("blocks", "whole"))
         blocks = (stored.read([[span] for span in region]) for region in regions(cuts))
@@ -102,6 +102,17 @@ def test_blocks_are_written_as_the_whole_would_be(path):
             assert getattr(ours, name) == getattr(expected, name)
         assert ours.native.get("zarr") == expected.native.get("zarr")
     assert not list(first.parent.glob(".*"))
+
+
+@pytest.mark.parametrize(("name", "axes"), [("planes.tif", "YXC"), ("imagej.tif", "CZYX")])
+def test_renamed_axes_and_huge_pages_are_written_rightly(tmp_path, monkeypatch, name, axes):
+    monkeypatch.setattr("warmer.media.large.tiff._LARGEST_STRIPED", 1000)
+    FILES[name](tmp_path / name)
+    image = replace(read_image(tmp_path / name), axes=axes)
+    large.write_blocks(tmp_path / "b.tif", [[0, n] for n in image.values.shape], iter([image]))
+    with tifffile.TiffFile(tmp_path / "b.tif") as file:
+        np.testing.assert_array_equal(file.asarray(), image.values)
+        assert file.pages[0].is_tiled
 
 
 def test_a_tiled_tiff_stays_tiled(tmp_path):

@@ -127,7 +127,7 @@ class Denoised(Uncertain):
                 if not frame.count:
                     continue
                 noise = self.settings.channels[channel].noise
-                lengths = run and filtering.stretch(run, noise, frame)
+                lengths = filtering.stretch(run, noise, frame) if run else None
                 for axis, move in enumerate(moves):
                     moved = np.zeros(1) if lengths is None else _displacement(lengths, frame, axis)
                     frame.put(moved, layout.pieces(move)[channel, time])

@@ -21,6 +21,7 @@ _BUDGET = 2**24  # Values of one channel. Tuning itself looks closely at a small
 # By the number of dimensions. The sides are multiples of those of the tiles that tuning draws, so
 # none of these straddles two patches.
 _PATCH = {1: (2**15,), 2: (256, 256), 3: (25, 100, 100)}
+_MOST_SPANS = 512
 _EXCERPT = {1: (2**16,), 2: (1024, 1024), 3: (8, 384, 384)}
 
 
@@ -92,7 +93,7 @@ def is_blank(values: Any) -> bool:
 def _spread(lengths: Sequence[int], sides: Sequence[int], budget: int) -> list[list[slice]]:
     """Along each axis, as many evenly spread spans of its side as the budget allows."""
     places = [length // side for length, side in zip(lengths, sides, strict=True)]
-    counts = [min(count, budget // math.prod(sides) + 1) for count in places]
+    counts = [min(count, _MOST_SPANS) for count in places]
     while math.prod(counts) * math.prod(sides) > budget and max(counts) > 1:
         counts[counts.index(max(counts))] -= 1
     spans = []

@@ -68,7 +68,7 @@ def _pyramids(attributes: dict[str, Any]) -> Any:
 def _ome_axes(pyramid: dict[str, Any]) -> tuple[list[str], list[float], bool]:
     """Each axis's name and the finest level's step along it, and whether that is in micrometres."""
     axes = [a if isinstance(a, dict) else {"name": a} for a in pyramid.get("axes", "tczyx")]
-    names = [_LETTERS.get(axis.get("type", ""), axis["name"]) for axis in axes]
+    names = [str(_LETTERS.get(axis.get("type", ""), axis["name"])) for axis in axes]
     parts = pyramid["datasets"][0], pyramid
     moves = (step for part in parts for step in part.get("coordinateTransformations", []))
     if not (scales := [step["scale"] for step in moves if step["type"] == "scale"]):

@@ -34,6 +34,9 @@ def open_stored(path: Path) -> Stored | None:
         plane = page.shaped[2:] if axes.endswith("S") else page.shaped[2:4]
         if not tiff.holds_plain_samples(file) or shape[-len(plane) :] != plane:
             return None
+        # tifffile mends the offsets of LSM files and scales some others, when it reads them whole.
+        if file.is_lsm or first.transform or page.parent is not file:
+            return None
         for part in series:
             tiff_checks.check_samples(part)
         samples, named = tiff.named(placeholder(shape, first.dtype), axes)
@@ -48,7 +51,9 @@ def open_stored(path: Path) -> Stored | None:
             take, size = pieces.Plain(path, first.dataoffset, shape, stored), 1
         else:
             pages = [frame for part in series for frame in part]
-            if page.imagedepth > 1 or any(f is None or f.parent is not file for f in pages):
+            if page.imagedepth > 1 or any(
+                f is None or f.is_virtual or f.parent is not file for f in pages
+            ):
                 return None
             sides = (*[1] * (len(shape) - len(plane)), *piece, *plane[2:])
             offsets = tuple(frame.offset for frame in pages if frame is not None)
@@ -63,10 +68,14 @@ def open_stored(path: Path) -> Stored | None:
 def write(path: Path, image: Image, samples: Spool) -> None:
     """Write what ``image`` says about its samples, and then them, a tile or a page at a time."""
     options = tiff_writing.options_for(image)
-    outer = len(samples.shape) - (3 if options["planarconfig"] else 2)
+    outer = len(samples.shape) - (
+        3 if options["planarconfig"] or options["photometric"] == "rgb" else 2
+    )
     page = samples.shape[outer:]
     if "tile" not in options and math.prod(page) > _LARGEST_STRIPED:
         options["tile"] = _TILE
+    elif min(page[:2]) < 16:  # The smallest tile would be mostly padding.
+        options.pop("tile", None)
     if not options.get("imagej"):  # Past 4 GB, ImageJ has a way of its own.
         options["bigtiff"] = math.prod(samples.shape) * samples.dtype.itemsize > 2**31
     sides = (*[1] * outer, *options.get("tile", page[:2]), *page[2:])
