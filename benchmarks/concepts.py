@@ -18,6 +18,7 @@ SETS = {
     "tile": ("magnetic-tile/images", 10, 5),
 }
 RANDOM_NEGATIVES = 200
+MOST_JUDGED = 20  # Classes. All of them give counter-examples and concepts.
 
 
 def svm_scores(vectors, examples, negatives):
@@ -44,7 +45,9 @@ def one_draw(collection, labels, vectors, count, random):
         chances = np.array(list(map(concept.rank().get, ids)))
         return judge(method, label, chances, np.isin(ids, list(concept.tag())))
 
-    for label, own in examples.items():
+    judged = random.permutation(list(examples))[:MOST_JUDGED].tolist()
+    for label in judged:
+        own = examples[label]
         others = np.setdiff1d(given, own)
         drawn = random.choice(np.setdiff1d(np.arange(len(ids)), own), RANDOM_NEGATIVES, False)
         for method, negatives in ("the other classes' examples", others), ("random items", drawn):
@@ -57,7 +60,7 @@ def one_draw(collection, labels, vectors, count, random):
             warmer.Concept.delete(collection, label)
     for label, own in examples.items():
         warmer.learn_concept(collection, label, ids[own])
-    for label in examples:
+    for label in judged:
         concept = warmer.Concept.load(collection, label)
         yield from judge_concept("Among the other classes' concepts", label, concept)
         for ranker in "som", "som-distance":

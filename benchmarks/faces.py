@@ -71,7 +71,7 @@ def measure(collection, known):
 
 
 parser = arguments(__doc__)
-parser.add_argument("--splits", type=int, default=30)
+parser.add_argument("--splits", type=int, default=20)
 parser.add_argument("--seed", type=int, default=1)
 given = parser.parse_args()
 with tempfile.TemporaryDirectory() as scratch:

@@ -1,4 +1,4 @@
-"""Local binary patterns in each part of a cropped face (Ahonen, Hadid and Pietikäinen 2006)."""
+"""Local binary patterns in each part of a cropped face."""
 
 import numpy as np
 from numpy.typing import NDArray

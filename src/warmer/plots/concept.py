@@ -17,12 +17,12 @@ def draw(result: Concept) -> Figure:
     def tiles(ids: list[str]) -> list[Tile]:
         return [Tile(picture_of(result.collection, id), id, f"{chances[id]:.0%}") for id in ids]
 
-    examples = [
-        Tile(picture_of(result.collection, id), id, "example", COLOURS["relevant"])
-        for id in result.examples[:COLUMNS]
-    ]
+    pictures = [(picture_of(result.collection, id), id) for id in result.examples[:COLUMNS]]
+    pictures += [(pixels, "outside example") for pixels in result.outside_pictures]
+    examples = [Tile(*picture, "example", COLOURS["relevant"]) for picture in pictures[:COLUMNS]]
+    count = len(result.examples) + len(result.outside_pictures)
     sheets = {
-        f"Examples of {legible(result.name)} ({len(result.examples):,})": examples,
+        f"Examples of {legible(result.name)} ({count:,})": examples,
         f"The surest of {len(found):,} more that are tagged": tiles(found[:COLUMNS]),
         "Only just tagged": tiles(found[COLUMNS:][-COLUMNS:]),
         "Only just not tagged": tiles(others[:COLUMNS]),

@@ -34,8 +34,8 @@ class Discriminant:
         """Learn from one ``(m, d_f)`` matrix for each feature, and classes below ``count``.
 
         Ridge regression on the classes' indicators spans the same axes as Fisher's criterion with
-        a shrunken covariance does (Hastie, Buja and Tibshirani 1995), and gives them a scale that
-        suits unseen objects: that of the expected indicator.
+        a shrunken covariance does, and gives them a scale that suits unseen objects: that of the
+        expected indicator.
         """
         means = [vectors.mean(0, dtype=np.float64) for vectors in sources]
         centred = [vectors - mean for vectors, mean in zip(sources, means, strict=True)]

@@ -2,7 +2,7 @@
 
 The chance is a logistic curve of the score. If the examples are drawn at random from all that
 belongs, the density of their scores is the collection's times that curve, up to a factor. This is
-the likelihood that ecologists use for sightings with no record of absences (Royle and others 2012).
+the likelihood that ecologists use for sightings with no record of absences.
 """
 
 from dataclasses import dataclass
@@ -13,12 +13,12 @@ from numpy.typing import NDArray
 
 from warmer.search.sharing import Vector
 
-# The curves that are weighed, on a scale from the usual outsider at 0 to the usual example at 1.
+# The curves that are weighed, on a scale from the usual non-member at 0 to the usual example at 1.
 _MIDPOINTS, _HIGHEST = 31, 2.0
 _WIDTHS = np.geomspace(0.04, 0.4, 6)
-# The midpoint is expected so many deviations above the usual outsider, and one that lies right
-# there loses so much log probability. Without this, examples that have little in common would be
-# explained by tagging much of the collection.
+# The midpoint is expected at least so many deviations above the usual non-member, and one as low as
+# that non-member loses so much log probability. Without this, examples that have little in common
+# would be explained by tagging much of the collection.
 _MARGIN, _DOUBT = 2.7, 12
 _STRAYS = 1e-4  # The chance of belonging whatever the score, so that one odd example does no harm.
 _FEWEST_COUNTER_EXAMPLES = 5
@@ -58,7 +58,7 @@ class Curve:
         logs = np.log(curves(examples)).sum(-1) - len(examples) * np.log(totals)
         logs += np.log(1 + _STRAYS - curves(counter_examples)).sum(-1)
         logs -= _DOUBT * (1 - midpoints[..., 0] / max(margin, 1e-9)).clip(0) ** 2
-        logs -= np.log(_WIDTHS)
+        logs -= np.log(_WIDTHS)  # Gentle curves fit few examples too easily.
         posterior = np.exp(logs - logs.max())
         knots = np.concatenate([[-1e3], usual + span * np.linspace(-2, 5, _KNOTS), [1e3]])
         chances = np.tensordot(posterior / posterior.sum(), curves(knots))

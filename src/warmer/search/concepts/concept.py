@@ -13,6 +13,7 @@ from warmer.collection import catalogue
 from warmer.collection.collection import Collection
 from warmer.collection.tree import Rows
 from warmer.errors import WarmerError
+from warmer.features.picture import Pixels
 from warmer.search.concepts import query, store
 from warmer.search.concepts.model import THRESHOLD, ClassModel
 from warmer.search.concepts.store import Lesson
@@ -38,6 +39,8 @@ class Concept:
     counter_examples: list[str] = field(repr=False)
     outside_examples: int = field(repr=False)
     """How many more examples and counter-examples are pictures from outside."""
+    outside_pictures: list[Pixels] = field(repr=False)
+    """Those of them that belong."""
     _model: ClassModel = field(repr=False)
 
     @classmethod
@@ -47,7 +50,9 @@ class Concept:
         taught = model.training
         ids = [list(map(id, rows.tolist())) for rows in (taught.examples, taught.counter_examples)]
         summary = name, taught.kinds[0], dict(model.features), model.quality
-        return cls(collection, *summary, ids[0], ids[1], len(taught.sample.outsiders), model)
+        outside = list(zip(taught.sample.outsiders, taught.sample.targets, strict=False))
+        pictures = [outsider.pixels for outsider, target in outside if target]
+        return cls(collection, *summary, ids[0], ids[1], len(outside), pictures, model)
 
     @staticmethod
     def names(collection: Collection) -> list[str]:

@@ -13,7 +13,7 @@ from warmer import parallel
 from warmer.collection.spaces import Floats, Space
 from warmer.collection.tree import Rows
 from warmer.search.concepts.chances import Curve
-from warmer.search.concepts.selection import Kernels, ranked_right, regress, select, weights
+from warmer.search.concepts.selection import Kernels, factors_of, ranked_right, regress, select
 from warmer.search.concepts.training import Role, Training, some
 from warmer.search.covariances import Marks, block_size, marks_in
 from warmer.search.evidence import priors_of
@@ -29,6 +29,7 @@ THRESHOLD = 0.5
 _FIRST_NOISES = np.array([0.02, 0.02, 1, 6])
 _LATER_NOISES = np.array([0.02, 0.02, 0.1, 1.5])
 _MOST_FOR_SELECTION = (80, 60, 40, 100)
+_NOISE_OF_ALIKE = 1
 _PASSES = 2
 
 
@@ -40,11 +41,11 @@ class ClassModel:
         marks = [marks_in(space, training.sample) for space in spaces]
         kernels = np.stack([own.among(precise=False) for own in marks], dtype=np.float32)
         priors, belongs = priors_of(spaces), training.roles == Role.EXAMPLE
-        targets, noises = _settle(kernels, weights(priors, range(len(spaces))), training)
+        targets, noises = _settle(kernels, factors_of(priors), training)
         likely = ~belongs & (targets >= THRESHOLD)
         few = _few(training.roles, ~likely)
         chosen = select(kernels[:, few[:, None], few], priors, belongs[few], noises[few])
-        factors = weights(priors, chosen)
+        factors = factors_of(np.array([chosen.get(f, 0) for f in range(len(spaces))]))
         alpha, held_out, self._level = regress(kernels, factors, targets, noises)
         self._terms = [(spaces[f], marks[f], factors[f] * alpha) for f in chosen]
         self._impulses = training.without(likely)
@@ -96,14 +97,15 @@ class ClassModel:
 def _settle(kernels: Kernels, factors: Vector, training: Training) -> tuple[Vector, Vector]:
     """A target and a noise for each of the sample, once those that seem to belong are let in."""
     roles, targets = training.roles, training.sample.targets
-    noises, is_open = _FIRST_NOISES[roles], roles >= Role.RIVAL
+    noises = _FIRST_NOISES[roles]
     for _ in range(_PASSES):
         held_out = regress(kernels, factors, targets, noises)[1]
         others = held_out[roles == Role.UNKNOWN]
         chances = _curve(training, held_out, others)(held_out)
-        is_rival = (roles == Role.RIVAL) & (chances < THRESHOLD)
-        targets = np.where(is_open, chances * ~is_rival, targets)
-        noises = _LATER_NOISES[np.where(is_open & ~is_rival, Role.UNKNOWN, roles)]
+        targets = np.where(roles == Role.UNKNOWN, chances, targets)
+        # Another concept's example may belong to this one too. If it looks so, it counts less.
+        is_alike = (roles == Role.RIVAL) & (chances >= THRESHOLD)
+        noises = np.where(is_alike, _NOISE_OF_ALIKE, _LATER_NOISES[roles])
     return targets, noises
 
 

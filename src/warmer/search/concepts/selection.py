@@ -1,25 +1,25 @@
 """Sequential forward selection of features, by leave-one-out cross-validation."""
 
-from collections.abc import Sequence
-
 import numpy as np
 from numpy.typing import NDArray
 
 from warmer.search.sharing import Vector
 
 Kernels = NDArray[np.float32]
+Weights = dict[int, float]
+"""How much each of some features counts, on any scale."""
 
 _SIGNAL, _CONSTANT = 0.25, 0.1
 _FEWEST_EXAMPLES = 5  # Of either sort. With fewer, cross-validation would choose by luck.
 # In standard errors. Few examples favour some features by chance, so only clear differences count.
 _CLEAR = 2.5
+_KNOWING = 3  # Left-out scores depend on each other, so chance goes further with them.
+_FAR = np.log(5)  # A feature so much lighter than the chosen ones would go unheard among them.
 
 
-def weights(priors: Vector, chosen: Sequence[int]) -> Vector:
-    """The factor on each feature's kernel: the chosen ones share the variance by their priors."""
-    shares = np.zeros(len(priors))
-    shares[list(chosen)] = priors[list(chosen)]
-    return np.asarray(_SIGNAL * shares / shares.sum())
+def factors_of(weights: Vector) -> Vector:
+    """The factor on each feature's kernel. Together they give about the variance of a target."""
+    return np.asarray(_SIGNAL * weights / weights.sum())
 
 
 def regress(
@@ -36,35 +36,43 @@ def regress(
     return alpha, targets - alpha / precision.diagonal(), _CONSTANT * alpha.sum()
 
 
-def select(
-    kernels: Kernels, priors: Vector, belongs: NDArray[np.bool_], noises: Vector
-) -> list[int]:
+def select(kernels: Kernels, priors: Vector, belongs: NDArray[np.bool_], noises: Vector) -> Weights:
     """The features to use, in the order chosen. ``kernels`` is ``(features, m, m)``.
 
     Each step takes the feature that leaves the least error. It must either clearly lower the error,
-    or know something of the concept by itself and not clearly do worse than the best so far.
+    or know something of the concept by itself and not clearly do worse than the best so far. Its
+    weight is its prior, unless it clearly does better as an equal of those before it.
     """
-    left = np.argsort(-priors, kind="stable").tolist()
+    left: Weights = {f: priors[f] for f in np.argsort(-priors, kind="stable").tolist()}
     if min(belongs.sum(), (~belongs).sum()) < _FEWEST_EXAMPLES:
-        return list(left)
+        return left
 
-    def held_out(features: list[int]) -> Vector:
-        return regress(kernels, weights(priors, features), belongs.astype(float), noises)[1]
+    def held_out(weights: Weights) -> Vector:
+        factors = factors_of(np.array(list(weights.values())))
+        return regress(kernels[list(weights)], factors, belongs.astype(float), noises)[1]
 
-    alone = {feature: held_out([feature]) for feature in left}
-    knowing = {f for f, scores in alone.items() if _separation(scores, belongs) > _CLEAR}
-    errors = {feature: (scores - belongs) ** 2 for feature, scores in alone.items()}
-    chosen: list[int] = []
+    alone = {(f, prior): held_out({f: prior}) for f, prior in left.items()}
+    knowing = {f for (f, _), scores in alone.items() if _separation(scores, belongs) > _KNOWING}
+
+    def least_gain(feature: int, weight: float) -> float:
+        if feature not in knowing:  # Even noise lowers the error a little, by tempering the rest.
+            return 2 * _CLEAR
+        return -_CLEAR if weight == priors[feature] else _CLEAR
+
+    errors = {step: (scores - belongs) ** 2 for step, scores in alone.items()}
+    chosen: Weights = {}
     best = min(errors.values(), key=np.sum)
     while errors and knowing:
-        chosen.append(min(errors, key=lambda feature: errors[feature].sum()))
-        left.remove(chosen[-1])
-        best = min(best, errors[chosen[-1]], key=np.sum)
-        trials = {feature: (held_out([*chosen, feature]) - belongs) ** 2 for feature in left}
+        feature, weight = min(errors, key=lambda step: errors[step].sum())
+        chosen[feature], best = weight, min(best, errors[feature, weight], key=np.sum)
+        del left[feature]
+        equal = float(np.mean(list(chosen.values())))
+        steps = [*left.items(), *((f, equal) for f in left if abs(np.log(left[f] / equal)) > _FAR)]
+        trials = {(f, w): (held_out(chosen | {f: w}) - belongs) ** 2 for f, w in steps}
         errors = {
-            feature: trial
-            for feature, trial in trials.items()
-            if _significance(best - trial) > (-_CLEAR if feature in knowing else _CLEAR)
+            step: trial
+            for step, trial in trials.items()
+            if _significance(best - trial) > least_gain(*step)
         }
     return chosen or left
 
