@@ -9,6 +9,7 @@ import subprocess
 import sys
 import time
 from contextlib import closing, contextmanager
+from email.message import EmailMessage
 from pathlib import Path
 from urllib.parse import urlsplit
 
@@ -47,6 +48,19 @@ def generate(folder, count):
         crop = np.rot90(originals[n % len(originals)], random.integers(4))[top:, left:][:96, :96]
         pixels = (crop * random.uniform(0.8, 1.2)).clip(0, 255).astype(np.uint8)
         Image.fromarray(pixels).save(folder / kinds[n % len(kinds)] / f"{n}.jpg", quality=90)
+
+
+def post(folder):
+    """Turn each picture into a message, with some random words and now and then its kind."""
+    random = np.random.default_rng(0)
+    words = ["".join(random.choice(list("aeioulnrstdkm"), 6)) for _ in range(2000)]
+    for file in sorted(folder.glob("*/*.jpg")):
+        message = EmailMessage()
+        message["Subject"] = " ".join(random.choice(words, 4))
+        message.set_content(" ".join(random.choice(words + [file.parent.name] * 20, 80)))
+        message.add_attachment(file.read_bytes(), "image", "jpeg", filename=file.name)
+        file.with_suffix(".eml").write_bytes(bytes(message))
+        file.unlink()
 
 
 @contextmanager
@@ -154,12 +168,17 @@ def main():
     parser.add_argument("folder", type=Path, help="where the images are generated, and then reused")
     parser.add_argument("--items", type=int, default=45_000)
     parser.add_argument("--only", choices=["rounds", "painting", "denoising"])
+    parser.add_argument("--parts", choices=["regions", "mail"], help="give the items parts")
     options = parser.parse_args()
-    images, into = (options.folder / f"{options.items}{end}" for end in ("", ".warmer"))
+    name = f"{options.items}{options.parts or ''}"
+    images, into = (options.folder / f"{name}{end}" for end in ("", ".warmer"))
     if not into.exists():
         generate(images, options.items)
-    collection = warmer.index(images, into=into)
-    print(f"{len(collection):,} images. Times are in milliseconds.\n")
+        if options.parts == "mail":
+            post(images)
+    collection = warmer.index(images, into=into, segments=options.parts == "regions")
+    parts = len(collection.generation.tree) - len(collection)
+    print(f"{len(collection):,} items with {parts:,} parts. Times are in milliseconds.\n")
     with served(into) as address:
         if options.only in (None, "rounds"):
             with closing(Client(address)) as ask:

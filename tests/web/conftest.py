@@ -2,8 +2,10 @@ import os
 import shutil
 import threading
 import time
+from email.message import EmailMessage
 from io import BytesIO
 
+import films
 import httpx
 import numpy as np
 import pytest
@@ -83,6 +85,54 @@ def collection(_indexed, tmp_path):
     return warmer.Collection(shutil.copytree(_indexed.path, tmp_path / "plates.warmer"))
 
 
+def spotted(seed):
+    """Grey noise of 64 × 96 pixels with one disc: red if the seed is even, and else blue.
+
+    The disc lies on the left if the seed leaves 0 or 1 by 4, and else on the right.
+    """
+    random, (y, x) = np.random.default_rng(seed), np.indices((64, 96))
+    pixels = random.normal(random.uniform(110, 150), 3, (64, 96, 3))
+    disc = np.hypot(y - random.integers(24, 40), x - (24 if seed % 4 < 2 else 72)) < 14
+    pixels[disc] = [30, 60, 220] if seed % 2 else [220, 30, 30]
+    return pixels.astype(np.uint8)
+
+
+@pytest.fixture(scope="session")
+def _archived(tmp_path_factory, encoded):
+    source = tmp_path_factory.mktemp("archive") / "things"
+    (source / "discs").mkdir(parents=True)
+    for seed in range(24):
+        Image.fromarray(spotted(seed)).save(source / f"discs/{seed}.png")
+    frames = [frame for seed in range(3) for frame in films.pan(seed, 25)]
+    films.write(source / "film.webm", frames, codec="libvpx")
+    films.write(source / "old.avi", frames[25:], codec="mpeg4")
+    (source / "film.srt").write_text("1\n00:00:01,100 --> 00:00:01,900\nThe lighthouse at dusk\n")
+    for name, text in [("bare", "<script>f()</script> Minutes."), ("holiday", "A fine harbour.")]:
+        message = EmailMessage()
+        message["Subject"] = f"<b>{name}</b> notes"
+        message.set_content(text)
+        if name == "holiday":
+            message.add_attachment(encoded(films.scene(9).astype("u1")), "image", "png")
+        (source / f"{name}.eml").write_bytes(bytes(message))
+    (source / "a.html").write_text(
+        "<title>Gulls</title><script>f()</script><img src='http://example.invalid/a.png'>"
+        "<p onclick='f()'>Gulls &lt;i&gt;nest&lt;/i&gt; here.</p><a href='b.html'>More</a>"
+    )
+    (source / "b.html").write_text("<title>Terns</title><p>Terns dive.</p>")
+    keywords = {
+        f"discs/{seed}.png": ["blue" if seed % 2 else "red", "left" if seed % 4 < 2 else "right"]
+        for seed in range(24)
+    }
+    options = {"features": ["color_layout"], "segments": True, "keywords": keywords}
+    return warmer.index(source, into=source.with_suffix(".warmer"), **options)
+
+
+@pytest.fixture
+def archive(_archived, tmp_path):
+    """The test's own collection of pictures with regions and keywords, videos, mail and pages."""
+    return warmer.Collection(shutil.copytree(_archived.path, tmp_path / "things.warmer"))
+
+
 @pytest.fixture
 def reindex(tmp_path):
     """Index a folder that the test may change."""
@@ -128,6 +178,15 @@ class Server:
         response = self.api.request(method, path, **request)
         assert response.status_code == status, response.text
         return response.json() if response.content else None
+
+    def number(self, id):
+        """The number by which the API knows an item or a part."""
+        return self.app.state.library.latest().number(id)
+
+    def begin(self, route="/searches", **body):
+        """A new search's path, and its state."""
+        state = self("POST", route, json=body)
+        return f"/searches/{state['key']}", state
 
 
 @pytest.fixture

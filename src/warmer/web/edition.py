@@ -121,7 +121,7 @@ class Edition:
             self.lessons.keywords.get(id, []),
             details.title,
             _excerpt(self.text(row), details.title, near),
-            details.span,
+            self._span(row) if tree.kind(row) == "video" else details.span,
             box,
             self.item(match, near=near) if match >= 0 else None,
         )
@@ -144,6 +144,11 @@ class Edition:
         rows = np.fromiter((row for row, name in self._names if wanted in name), np.int64)
         return pool[self._tree.under(rows)[pool]]
 
+    def _span(self, video: int) -> tuple[float, float] | None:
+        shots = self._tree.children(np.array([video]))[0]
+        last = self._tree.details(shots.max()).span if len(shots) else None
+        return last and (0, last[1])
+
     @cached_property
     def _names(self) -> list[tuple[int, str]]:
         titled = np.concatenate([self._tree.of_kind("page"), self._tree.of_kind("message")])
@@ -159,10 +164,10 @@ class Edition:
 def _excerpt(text: str, title: str | None, near: str | None) -> str | None:
     """The start of a text, or else the passage that holds the longest of some words.
 
-    >>> _excerpt("Re: gulls " + "and so on " * 30 + "to the Harbour.", "Re: gulls", "harbour")
+    >>> _excerpt("and so on " * 30 + "to the Harbour.", None, "a harbour")
     '… and so on and so on to the Harbour.'
     """
-    text, start = text.removeprefix(title or ""), 0
+    text, start = text.removeprefix(f"{title or ''}\n"), 0
     for word in sorted(re.findall(r"\w+", near or ""), key=len, reverse=True):
         if found := re.search(re.escape(word), text, re.IGNORECASE):
             start = max(found.start() - _LEAD_IN, 0)

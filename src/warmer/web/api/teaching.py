@@ -36,8 +36,9 @@ Chance = Annotated[float, Field(ge=0, le=1)]
 
 class Tagging(Body):
     items: list[int]
-    add: list[Name] = Field(default_factory=list)
-    remove: list[Name] = Field(default_factory=list)
+    add: Name | list[Name] = Field(default_factory=list)
+    """A list, or one text with commas or semicolons between them."""
+    remove: Name | list[Name] = Field(default_factory=list)
 
 
 class Lesson(Body):
@@ -210,7 +211,10 @@ def teach_attribute_by_table(
     """Learn an attribute from the table of files and labels that is the body."""
     collection = library.latest().collection
     with upload.folder, upload.named_in_errors():
-        labels, unknown = table_labels(collection, upload.path, column=column or None)
+        try:
+            labels, unknown = table_labels(collection, upload.path, column=column or None)
+        except WarmerError as error:  # Here the column has a field, and no option.
+            raise WarmerError(str(error).replace(" with --column", "")) from error
     _learn(collection, Lesson(name=attribute, add=add, replace=replace), labels)
     return Labelling.of(library.latest(), attribute, unknown)
 

@@ -23,9 +23,9 @@ export function kindChoices() {
   return [[null, usual_kind ? KINDS[usual_kind][1] : "Anything"], ...others.map((kind) => [kind, KINDS[kind][1]])];
 }
 
-export const fileName = (item) => item.id.split("#")[0].split("/").at(-1);
+const fileName = (item) => item.id.split("#")[0].split("/").at(-1);
 
-export const nameOf = (item) => item.title ?? fileName(item);
+export const nameOf = (item) => item.title ?? (item.id.includes("#") ? `${KINDS[item.kind][0]} in ` : "") + fileName(item);
 
 export function clock(seconds) {
   const tenths = Math.round(10 * seconds);

@@ -43,6 +43,7 @@ async function route() {
   }
   if (signal.aborted) return;
   fill(main, view);
+  scrollTo(0, 0);
   view.dispatchEvent(new Event("shown"));
 }
 

@@ -101,9 +101,9 @@ function words({ pen, side, cell, visible, type }, units) {
   const size = clamp(cell / 8, 9, 13);
   Object.assign(pen, { font: `${size}px Inter, system-ui, sans-serif`, fillStyle: type });
   for (const [row, column] of visible) {
-    lines(pen, units.words[row * side + column] ?? "", cell - 12)
-      .slice(0, (cell - 10) / (1.25 * size))
-      .forEach((line, index) => pen.fillText(line, column * cell + 6, row * cell + 3 + 1.25 * size * (index + 1)));
+    const shown = lines(pen, units.words[row * side + column] ?? "", cell - 12).slice(0, (cell - 10) / (1.25 * size));
+    const top = (row + 0.5) * cell - 1.25 * size * (shown.length / 2 - 0.8);
+    shown.forEach((line, index) => pen.fillText(line, column * cell + 6, top + 1.25 * size * index));
   }
 }
 

@@ -53,6 +53,7 @@ export async function mapsView(key, signal) {
   };
   return h(
     "div.split.maps",
+    { onshown: ({ target }) => target.querySelector(".features [aria-pressed=true]").scrollIntoView({ block: "nearest" }) },
     featureList(surface, showFeature, signal),
     h(
       "div.work",

@@ -28,15 +28,16 @@ export function thumbnail(item, loading = "eager") {
 export function face(item, play) {
   const picture = thumbnail(item);
   const span = spanOf(item);
+  const words = item.words ?? item.match?.words;
   const onclick = play && ((event) => (event.stopPropagation(), play()));
   return [
     picture,
     item.match?.box && matchedBox(picture, item.match.box),
-    !["image", "video"].includes(item.kind) && h("span.kind", { title: KINDS[item.kind][0] }, icon(item.kind)),
+    item.kind !== "image" && h("span.kind", { title: KINDS[item.kind][0] }, icon(item.kind === "video" ? "shot" : item.kind)),
     h(
       "span.over",
       span && h("span.time", play ? { onclick, title: "Play" } : {}, icon("play"), timeRange(span)),
-      !isRead(item) && item.words && h("span.said", h("span", item.words)),
+      !isRead(item) && words && h("span.said", h("span", words)),
     ),
   ];
 }

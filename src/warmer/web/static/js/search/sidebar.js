@@ -41,7 +41,7 @@ function outlook(signal) {
   follow("marks", () => (found.textContent = search.having("relevant").length.toLocaleString("en")), signal);
   whenSynced(async () => {
     const { weights, expected, probability } = await get(`${search.path}/outlook`);
-    const judged = search.hasLead && search.having("irrelevant").length > 0;
+    const judged = search.hasLead && !search.isNearing && search.having("irrelevant").length > 0;
     left.textContent = judged ? roughly(expected) : "?";
     advice.textContent = judged ? verdict(probability) : "Mark some right and some wrong for an estimate.";
     const largest = Math.max(...Object.values(weights));

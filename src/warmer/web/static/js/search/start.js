@@ -51,7 +51,7 @@ export async function startScreen(signal) {
 function words(begin) {
   const { maps } = about.collection;
   const keywords = keywordNames();
-  const placeholder = maps.siglip ? "a long thin scratch" : maps.text ? "Words that it holds" : "Keywords that it has";
+  const placeholder = maps.siglip ? "a long thin scratch" : maps.text ? "Words in it" : "Keywords";
   const input = h("input", { id: "words", type: "search", required: true, placeholder });
   const onsubmit = (event) => (event.preventDefault(), begin({ query: { text: input.value } }));
   const label = h("label", { for: "words" }, h("strong", "Describe it in words"));

@@ -34,6 +34,11 @@ class Search extends EventTarget {
     return Boolean(text) || concepts.some((name) => name[0] !== "-") || this.has("relevant") || this.has("partial");
   }
 
+  /** Whether some things come close, and none is right yet. */
+  get isNearing() {
+    return this.has("partial") && !this.has("relevant");
+  }
+
   /** Whether any object or outside example has this mark. */
   has(mark) {
     return Object.values(this.examples ?? {}).includes(mark) || this.having(mark).length > 0;

@@ -89,7 +89,7 @@ export function workScreen(signal) {
 
 function advice() {
   if (!search.hasLead) return "This is a tour. Shift-click what comes close.";
-  if (search.has("partial") && !search.has("relevant")) return "Shift-click what is closer, until one is right.";
+  if (search.isNearing) return "Shift-click what comes closer still.";
   return "Click what is right, or press 1, 2 or 3.";
 }
 
@@ -100,6 +100,7 @@ export function keptStatus(signal) {
     const { stuck, batches } = search.outbox ?? {};
     const waiting = stuck && `No connection. ${counted(batches.length, "mark")} kept in this browser.`;
     const text = waiting || (search.saved ? "Saved" : "Draft, kept as you go");
+    element.hidden = !search.key;
     element.classList.toggle("stuck", Boolean(stuck));
     if (element.textContent !== text) element.textContent = text;
   };

@@ -48,7 +48,7 @@ export function offerLessons() {
   });
   const keyword = nameInput();
   const tagging = lessonForm("Add the keyword", [field("Keyword", keyword), suggestions(keyword, keywordNames())], async () => {
-    await post("keywords", { items: found.map((item) => item.number), add: [keyword.value] });
+    await post("keywords", { items: found.map((item) => item.number), add: keyword.value });
     await search.open(search.key);
     await done(`Gave ${counted(found.length, "item")} the keyword “${keyword.value.trim()}”`);
   });

@@ -20,7 +20,7 @@ export async function article(item, { text, links, within }) {
   };
   const link = (page, index) => h("li", h("button", { onclick: () => openViewer(links, index) }, nameOf(page)));
   const title = item.title ?? within.at(-1)?.title;
-  const body = text.startsWith(title) ? text.slice(title.length).trim() : text;
+  const body = text.split("\n", 1)[0] === title ? text.slice(title.length).trim() : text;
   const none = item.kind === "mailbox" ? "Its messages are listed as its parts." : "It has no text.";
   const element = h(
     "article",

@@ -21,7 +21,8 @@ export async function itemFigure(item, described, stage, signal) {
   const region = own && placed(h("div.region", { role: "img", "aria-label": "The region" }), own);
   const pointed = h("div.region.pointed", { hidden: true });
   const heat = h("img.heat", { hidden: true, alt: "", draggable: "false" });
-  figure.append(...[heat, mask, region, pointed].filter(Boolean));
+  const waiting = h("span.notice.late", { hidden: true, role: "status" });
+  figure.append(...[heat, mask, region, pointed, waiting].filter(Boolean));
 
   const given = (box) => ({ item: whole.number, box });
   const drawer = boxDrawer(figure, stage, signal, [
@@ -39,12 +40,13 @@ export async function itemFigure(item, described, stage, signal) {
   async function showFocus(keyword) {
     wanted = keyword;
     heat.hidden = true;
-    figure.ariaBusy = keyword !== null;
+    waiting.hidden = keyword === null;
     if (keyword === null) return;
+    fill(waiting, h("span.spinner"), `Learning where “${keyword}” is. The first keyword takes the longest.`);
     clearNotices();
     const layer = await blob(`${path}/focus`, { keyword }).catch(report);
     if (wanted !== keyword) return;
-    figure.ariaBusy = false;
+    waiting.hidden = true;
     if (!layer) return;
     URL.revokeObjectURL(heat.src);
     Object.assign(heat, { src: URL.createObjectURL(layer), alt: `Where “${keyword}” is`, hidden: false });

@@ -35,7 +35,7 @@ export function keywordBar(item, show, chosen) {
     fill(chips, item.keywords.map((keyword) => chip(keyword, show && pressing(keyword), keyword, remove(keyword))));
   }
 
-  const adding = suggesting("Add a keyword", keywordNames(), (keyword) => change({ add: [keyword] }));
+  const adding = suggesting("Add a keyword", keywordNames(), (keyword) => change({ add: keyword }));
   update();
   if (show && item.keywords.includes(chosen)) show(chosen);
   return h("div.row.wrap.keywords", { role: "group", "aria-label": "Keywords" }, chips, adding);

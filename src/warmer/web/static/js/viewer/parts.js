@@ -31,8 +31,9 @@ export function partsPanel(item, { within }, shown, signal) {
       total > items.length && h("button.quiet", { onclick: () => list(count + STEP) }, "Show more"),
     );
     parts.hidden = false;
-    const matched = parts.querySelector(`[data-number="${item.match?.number}"] .picture`);
-    matched?.append(h("span.note", "Match"));
+    const matched = parts.querySelector(`[data-number="${item.match?.number}"]:not(.match)`);
+    matched?.classList.add("match");
+    matched?.scrollIntoView({ block: "nearest" });
   });
 
   const point = ({ target }) => {

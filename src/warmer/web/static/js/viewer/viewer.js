@@ -65,6 +65,7 @@ export function openViewer(items, index, { closed, focus = null } = {}) {
     fill(stage, loading("Loading"));
     try {
       const described = await get(`items/${item.number}`);
+      if (signal.aborted) return;
       const shown = await content(item, described, stage, signal);
       if (signal.aborted) return;
       say(shown.size, spanOf(item) && timeRange(spanOf(item)));
