@@ -103,10 +103,12 @@ def test_times_count_from_the_start_at_any_frame_rate(tmp_path, name):
     assert clips.browser_type(file) is None
 
 
-def test_recordings_joined_end_to_end_go_on_in_time(tmp_path):
-    parts = [write(tmp_path / f"{n}.mts", pan(n, 50)).read_bytes() for n in (1, 2)]
-    (file := tmp_path / "joined.mts").write_bytes(b"".join(parts))
-    np.testing.assert_allclose(starts(file), [0, 2], atol=0.05)
+@pytest.mark.parametrize(("name", "codec"), [("a.mts", "libx264"), ("a.mpg", "mpeg2video")])
+def test_recordings_joined_end_to_end_go_on_in_time(tmp_path, name, codec):
+    file = tmp_path / name
+    parts = [write(file, pan(n, 50) + pan(n + 9, 50), codec=codec).read_bytes() for n in range(3)]
+    file.write_bytes(b"".join(parts))
+    np.testing.assert_allclose(starts(file), [0, 2, 4, 6, 8, 10], atol=0.1)
     assert_keyframes_are_found_again(file)
 
 

@@ -41,4 +41,5 @@ def _filters() -> NDArray[np.float32]:
     """``(257, 40)`` triangles, evenly spaced in mels."""
     mels = np.log1p(fft.rfftfreq(WINDOW, 1 / RATE) / 700)
     centres, width = np.linspace(mels[1], mels[-1], _BANDS + 2, retstep=True)
-    return np.maximum(1 - np.abs(mels[:, None] - centres[1:-1]) / width, 0).astype(np.float32)
+    triangles = 1 - np.abs(mels[:, None] - centres[1:-1]) / width
+    return np.asarray(triangles.clip(0), np.float32)

@@ -1,6 +1,7 @@
 """How the blocks of one small frame move to the next, and what a shot's movements add up to."""
 
-from typing import NamedTuple
+from collections.abc import Callable
+from typing import NamedTuple, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -9,6 +10,8 @@ from warmer.jit import kernel
 
 Sketch = NDArray[np.uint8]
 """A frame as planes Y, U and V, ``(3, 48, 48)``."""
+signed = cast(Callable[[object], int], np.int32)
+"""In a kernel ``int`` leaves a byte unsigned, and differences would wrap around."""
 
 _SIDE, _BLOCK, _REACH = 48, 8, 5
 _BLOCKS = _SIDE // _BLOCK
@@ -52,7 +55,7 @@ class Motion:
         grid things move, and of zooming in or out and turning either way. A lone frame is still.
         """
         if self._seconds == 0:
-            return np.eye(_LENGTH)[0]
+            return np.eye(1, _LENGTH).ravel()
         return np.sqrt(self._totals / self._seconds)
 
 
@@ -89,7 +92,7 @@ def _match(before: Sketch, after: Sketch) -> tuple[NDArray[np.float32], float]:
     flow = np.zeros((_BLOCKS, _BLOCKS, 2), np.float32)
     change = light_before = light_after = 0
     for old, new in zip(before.ravel(), after.ravel()):  # noqa: B905
-        change += abs(np.int32(old) - np.int32(new))
+        change += abs(signed(old) - signed(new))
     if change < _UNCHANGED * _SIDE**2:
         return flow, 0.0
     for old, new in zip(before[0].ravel(), after[0].ravel()):  # noqa: B905
@@ -119,10 +122,8 @@ def _detail(grey: NDArray[np.uint8]) -> float:
     total, step = 0, _BLOCK // 2
     for y in range(_SIDE - step):
         for x in range(_SIDE - step):
-            here = np.int32(grey[y, x])
-            total += abs(here - np.int32(grey[y, x + step])) + abs(
-                here - np.int32(grey[y + step, x])
-            )
+            here = signed(grey[y, x])
+            total += abs(here - signed(grey[y, x + step])) + abs(here - signed(grey[y + step, x]))
     return total / (2 * (_SIDE - step) ** 2)
 
 
@@ -171,7 +172,7 @@ def _search(grey: NDArray[np.uint8], padded: NDArray[np.uint8]) -> NDArray[np.in
                     for y in range(row * _BLOCK, (row + 1) * _BLOCK):
                         word = words[y * (width // _BLOCK) + column]
                         sums += (word & pairs) + (word >> np.uint64(8) & pairs)
-                    cost = np.int32(sums * quarters >> np.uint64(48)) + bias
+                    cost = signed(sums * quarters >> np.uint64(48)) + bias
                     if cost < least[row, column]:
                         least[row, column] = cost
                         shifts[row, column, 0], shifts[row, column, 1] = dx, dy
@@ -188,9 +189,9 @@ def _refine(
     grey, down, right = padded[0], dy + 1, dx + 1
     for y in range(top, top + _BLOCK):
         for x in range(left, left + _BLOCK):
-            gx = np.int32(grey[y + down, x + right + 1]) - np.int32(grey[y + down, x + right - 1])
-            gy = np.int32(grey[y + down + 1, x + right]) - np.int32(grey[y + down - 1, x + right])
-            gap = np.int32(before[0, y, x]) - np.int32(grey[y + down, x + right])
+            gx = signed(grey[y + down, x + right + 1]) - signed(grey[y + down, x + right - 1])
+            gy = signed(grey[y + down + 1, x + right]) - signed(grey[y + down - 1, x + right])
+            gap = signed(before[0, y, x]) - signed(grey[y + down, x + right])
             xx, xy, yy, xt, yt = (
                 xx + gx * gx,
                 xy + gx * gy,
@@ -200,7 +201,7 @@ def _refine(
             )
             for plane in (1, 2):
                 colour += abs(
-                    np.int32(before[plane, y, x]) - np.int32(padded[plane, y + down, x + right])
+                    signed(before[plane, y, x]) - signed(padded[plane, y + down, x + right])
                 )
     determinant = float(xx) * yy - float(xy) * xy
     fine_x = min(max(2 * (float(yy) * xt - float(xy) * yt) / determinant, -0.7), 0.7)
@@ -208,8 +209,8 @@ def _refine(
     rest = 0.0
     for y in range(top, top + _BLOCK):
         for x in range(left, left + _BLOCK):
-            gx = np.int32(grey[y + down, x + right + 1]) - np.int32(grey[y + down, x + right - 1])
-            gy = np.int32(grey[y + down + 1, x + right]) - np.int32(grey[y + down - 1, x + right])
-            gap = np.int32(before[0, y, x]) - np.int32(grey[y + down, x + right])
+            gx = signed(grey[y + down, x + right + 1]) - signed(grey[y + down, x + right - 1])
+            gy = signed(grey[y + down + 1, x + right]) - signed(grey[y + down - 1, x + right])
+            gap = signed(before[0, y, x]) - signed(grey[y + down, x + right])
             rest += abs(gap - (fine_x * gx + fine_y * gy) / 2)
     return fine_x, fine_y, rest + colour

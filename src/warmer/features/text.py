@@ -45,7 +45,7 @@ def counts(texts: Sequence[str]) -> csr_array:
     ends = np.cumsum([0, *map(len, folded)])
     weights, columns, starts = _count(codes, ends, shortest)
     if starts[-1] < 2**31:  # SciPy would widen the columns to match, at twice the memory.
-        starts = starts.astype(np.int32)  # type: ignore[assignment]
+        starts = starts.astype(np.int32)
     return csr_array((weights, columns, starts), shape=(len(texts), COLUMNS))
 
 

@@ -12,7 +12,7 @@ from operator import attrgetter
 import numpy as np
 from numpy.typing import NDArray
 
-from warmer.features.motion import Match, Sketch, match
+from warmer.features.motion import Match, Sketch, match, signed
 from warmer.jit import kernel
 
 CUT = 0.4
@@ -230,7 +230,7 @@ def _dissolves(moments: Iterable[Moment]) -> Iterator[Moment]:
 def _tone(sketch: Sketch) -> tuple[float, float]:
     total = squares = 0
     for value in sketch[0].ravel():
-        total, squares = total + value, squares + np.int32(value) ** 2
+        total, squares = total + value, squares + signed(value) ** 2
     mean = total / sketch[0].size
     return mean, np.sqrt(max(squares / sketch[0].size - mean**2, 0))
 
@@ -241,8 +241,8 @@ def _mixture(old: Sketch, middle: Sketch, new: Sketch) -> tuple[float, float]:
     first, second, third = old.ravel(), middle.ravel(), new.ravel()
     whole = along = own = 0
     for at in range(len(first)):
-        change = np.int32(third[at]) - np.int32(first[at])
-        part = np.int32(second[at]) - np.int32(first[at])
+        change = signed(third[at]) - signed(first[at])
+        part = signed(second[at]) - signed(first[at])
         whole, along, own = whole + change * change, along + change * part, own + part * part
     if whole < 50 * old[0].size:
         return 0.0, 1.0
@@ -260,9 +260,9 @@ def _edges(
     for y in range(len(old) - 1):
         for x in range(len(old) - 1):
             for down, right in ((0, 1), (1, 0)):
-                a = np.int32(old[y + down, x + right]) - np.int32(old[y, x])
-                m = np.int32(middle[y + down, x + right]) - np.int32(middle[y, x])
-                b = np.int32(new[y + down, x + right]) - np.int32(new[y, x])
+                a = signed(old[y + down, x + right]) - signed(old[y, x])
+                m = signed(middle[y + down, x + right]) - signed(middle[y, x])
+                b = signed(new[y + down, x + right]) - signed(new[y, x])
                 aa, bb, mm = aa + a * a, bb + b * b, mm + m * m
                 ab, am, bm = ab + a * b, am + a * m, bm + b * m
     rest = 1 - share

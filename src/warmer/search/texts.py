@@ -67,7 +67,7 @@ def _held(terms: Sparse, space: SparseSpace, text: str) -> tuple[Vector, Vector]
     weights = query.data * (1 if space.rarities is None else space.rarities[query.indices])
     weights = weights.astype(np.float64) / (weights.sum() or 1)
     held = terms[:, query.indices]
-    return held.astype(bool) @ weights, held @ weights
+    return np.asarray(held.astype(bool) @ weights), np.asarray(held @ weights)
 
 
 def _respelt(text: str, known: set[str]) -> str | None:

@@ -5,8 +5,9 @@ import io
 from collections.abc import Iterator
 from contextlib import closing
 from fractions import Fraction
-from itertools import chain
+from itertools import chain, islice
 from pathlib import Path
+from typing import Any
 
 import av
 import numpy as np
@@ -58,15 +59,16 @@ def clip(path: Path, start: float, end: float) -> bytes:
     end = min(end, start + LONGEST_CLIP)
     result = io.BytesIO()
     with closing(frames_from(path, start)) as shown, av.open(result, "w", "webm") as output:
-        first = next(shown)
-        if first.end <= start and (following := next(shown, None)) is None:
+        first, *following = islice(shown, 2)
+        if first.end <= start and not following:
             raise WarmerError(f"{path} ends at {first.end:.2f} s. Choose an earlier time.")
-        held = [first] if first.end > start else [first, following]
         picture = output.add_stream("libvpx", _FRAME_RATE, _QUICK, bit_rate=1_500_000)
         picture.height, picture.width = first.pixels(_SIDE).shape[:2]
         picture.codec_context.time_base = _TICK
         picture.codec_context.thread_count = 1  # Its threads spin while they wait for each other.
-        tracks = [_pictures(picture, chain(held, shown), start, end)]
+        tracks: list[Iterator[av.Packet[Any]]] = [
+            _pictures(picture, chain([first], following, shown), start, end)
+        ]
         blocks = _blocks(path, start, end)
         if (block := next(blocks, None)) is not None:
             sound = output.add_stream("libopus", _RATE, layout="mono")
@@ -74,13 +76,15 @@ def clip(path: Path, start: float, end: float) -> bytes:
                 p for block in chain([block], blocks, [None]) for p in sound.encode(block)
             )
         output.start_encoding()
-        output.mux(list(heapq.merge(*tracks, key=lambda packet: packet.pts * packet.time_base)))
+        output.mux(
+            list(heapq.merge(*tracks, key=lambda packet: (packet.pts or 0) * packet.time_base))
+        )
     return result.getvalue()
 
 
 def _pictures(
     stream: av.VideoStream, frames: Iterator[Frame], start: float, end: float
-) -> Iterator[av.Packet]:
+) -> Iterator["av.Packet[av.VideoStream]"]:
     due = -np.inf
     for frame in frames:
         if frame.start >= end - 1e-3 and due > -np.inf:

@@ -2,7 +2,9 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from itertools import islice
 from pathlib import Path
+from typing import TypeVar
 
 import av
 from av.container import InputContainer
@@ -11,8 +13,12 @@ from av.stream import Disposition, Stream
 from warmer import limits, progress
 from warmer.errors import WarmerError
 
+Track = TypeVar("Track", av.VideoStream, av.AudioStream)
+
 # FFmpeg goes by content, not by name, and would follow a playlist to any file or address.
 _FORMATS = "asf,avi,flv,h264,hevc,m4v,matroska,mov,mpeg,mpegts,mpegvideo,mxf,ogg"
+# Files of these formats can be joined by appending one to another, each with its own time stamps.
+_JOINABLE, _PROBES = ("mpeg", "mpegts"), 64
 DECODER_OPTIONS = {"max_pixels": str(limits.FRAME_PIXELS)}
 _OPTIONS = {"format_whitelist": _FORMATS, "protocol_whitelist": "file", **DECODER_OPTIONS}
 
@@ -55,7 +61,7 @@ def origin(container: InputContainer) -> float:
     return (container.start_time or 0) / av.time_base
 
 
-def packets(container: InputContainer, stream: Stream) -> Iterator[av.Packet]:
+def packets(container: InputContainer, stream: Track) -> Iterator["av.Packet[Track]"]:
     """A stream's packets, as far as the file can be followed."""
     for other in container.streams:
         if other is not stream:
@@ -65,6 +71,25 @@ def packets(container: InputContainer, stream: Stream) -> Iterator[av.Packet]:
             progress.alive()
             if packet.size:  # An empty one would tell the decoder that the stream has ended.
                 yield packet
+
+
+def approach(container: InputContainer, stream: Stream, time: float) -> None:
+    """Go to the key frame before ``time``, or stay at the start if stamps are no guide to it."""
+    if time <= 0:
+        return
+    with suppress(av.FFmpegError):
+        if container.format.name in _JOINABLE and _starts_again(container, stream):
+            container.seek(0, unsupported_byte_offset=True)
+        else:
+            container.seek(round((origin(container) + time) * av.time_base))
+
+
+def _starts_again(container: InputContainer, stream: Stream) -> bool:
+    stamps: list[int] = []
+    for probe in range(_PROBES):
+        container.seek((container.size or 0) * probe // _PROBES, unsupported_byte_offset=True)
+        stamps += islice((p.dts for p in container.demux(stream) if p.dts is not None), 1)
+    return stamps != sorted(stamps)
 
 
 class Clock:

@@ -1,7 +1,7 @@
 """A video's frames, in order and as a person would see them."""
 
-from collections.abc import Iterator
-from contextlib import closing, suppress
+from collections.abc import Generator
+from contextlib import closing
 from dataclasses import dataclass
 from fractions import Fraction
 from itertools import chain
@@ -9,7 +9,7 @@ from pathlib import Path
 
 import av
 import numpy as np
-from av.video.reformatter import ColorRange, VideoReformatter
+from av.video.reformatter import ColorRange, Colorspace, VideoReformatter
 from numpy.typing import NDArray
 
 from warmer import parallel
@@ -17,6 +17,7 @@ from warmer.errors import WarmerError
 from warmer.media.video.container import (
     DECODER_OPTIONS,
     Clock,
+    approach,
     opened,
     origin,
     packets,
@@ -68,7 +69,7 @@ class Frame:
             SKETCH_SIDE,
             SKETCH_SIDE,
             "yuv444p",
-            dst_colorspace="ITU601" if self._raw.format.is_rgb else None,
+            dst_colorspace=Colorspace.ITU601 if self._raw.format.is_rgb else None,
             dst_color_range=ColorRange.MPEG,
             interpolation="AREA",
             threads=1,
@@ -83,7 +84,7 @@ class Frame:
         return round(self._raw.rotation / 90) % 4
 
 
-def frames(path: Path, *, near: float = 0) -> Iterator[Frame]:
+def frames(path: Path, *, near: float = 0) -> Generator[Frame, None, None]:
     """Every frame that can be decoded, from the key frame that the file lists before ``near``."""
     with opened(path) as container:
         stream, zero = picture_stream(container), origin(container)
@@ -96,9 +97,7 @@ def frames(path: Path, *, near: float = 0) -> Iterator[Frame]:
         scalers = _Scalers(VideoReformatter(), VideoReformatter())
         clock, unit = Clock(zero), float(stream.time_base or 0)
         usual = 1 / float(stream.guessed_rate or _USUAL_RATE)
-        if near > 0:
-            with suppress(av.FFmpegError):  # Then it is decoded from the start.
-                container.seek(round((zero + near) * av.time_base))
+        approach(container, stream, near)
         unordered = container.format.name == "avi"  # It counts frames as stored, not as shown.
         empty = True
         for packet in chain(packets(container, stream), [None]):
@@ -118,7 +117,7 @@ def frames(path: Path, *, near: float = 0) -> Iterator[Frame]:
             raise WarmerError("none of its frames can be decoded. Copy it again from its source")
 
 
-def frames_from(path: Path, time: float) -> Iterator[Frame]:
+def frames_from(path: Path, time: float) -> Generator[Frame, None, None]:
     """The frame that is shown at ``time``, and all that follow."""
     # A file with no index of its key frames lands late, or on nothing that can be decoded.
     for near in (time, time - 3, time - 20, 0):

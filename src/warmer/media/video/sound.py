@@ -1,6 +1,6 @@
 """A video's sound, as one channel."""
 
-from collections.abc import Iterator
+from collections.abc import Generator, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from itertools import chain
@@ -10,7 +10,7 @@ import av
 import numpy as np
 from numpy.typing import NDArray
 
-from warmer.media.video.container import Clock, opened, origin, packets
+from warmer.media.video.container import Clock, approach, opened, origin, packets
 
 _SECONDS = 1
 # A smaller jump in the time stamps is rounding, and a larger one a gap in the recording.
@@ -25,7 +25,7 @@ class Sound:
     samples: NDArray[np.float32]
 
 
-def sounds(path: Path, rate: int, *, near: float = 0) -> Iterator[Sound]:
+def sounds(path: Path, rate: int, *, near: float = 0) -> Generator[Sound, None, None]:
     """The main sound track, about a second at a time. A silent film gives nothing."""
     held: list[NDArray[np.float32]] = []
     start, count = 0.0, 0
@@ -51,9 +51,7 @@ def _resampled(path: Path, rate: int, near: float) -> Iterator[tuple[float, NDAr
         if not isinstance(stream, av.AudioStream) or not stream.codec_context:
             return
         clock, unit = Clock(origin(container)), float(stream.time_base or 0)
-        if near > 0:
-            with suppress(av.FFmpegError):
-                container.seek(round((origin(container) + near) * av.time_base))
+        approach(container, stream, near)
         resampler, form = av.AudioResampler(), None
         for packet in chain(packets(container, stream), [None]):
             with suppress(av.FFmpegError):
