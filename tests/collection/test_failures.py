@@ -144,11 +144,12 @@ def test_one_flipped_bit_in_any_derived_file_is_noticed_and_mended(source, marke
         assert contents(marked) == whole
 
 
-def test_only_the_damaged_feature_is_computed_again(source, marked, monkeypatch):
+def test_only_the_damaged_feature_is_computed_again(source, marked, cli, monkeypatch):
     whole = contents(marked)
     monkeypatch.setattr(generation, "_CHECKED_BYTES", 0)  # As for the files of a large collection.
     flip(FOLDER / "derived" / marked.generation.name / "0/vectors.npy", np.random.default_rng(1))
     assert contents(warmer.Collection(FOLDER)) != whole
+    assert "Damaged: 0/vectors.npy. Index it again" in cli("info", FOLDER).output
     monkeypatch.delattr("warmer.features.color_layout.vector")
     assert contents(warmer.index(source)) == whole
 

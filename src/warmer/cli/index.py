@@ -68,13 +68,13 @@ def index(
         say(
             printable(f"Images with no mask are described whole: {len(whole):,}, first {whole[0]}.")
         )
-    counts = asdict(changes) | {"skipped": len(skipped)}
-    if unknown := counts.pop("unknown"):
+    if unknown := changes.unknown:
         say(
             printable(
                 f"Rows of {keywords} that name no file: {len(unknown):,}, first {unknown[0]}."
             )
         )
+    counts = asdict(changes) | {"unknown": 0, "skipped": len(skipped)}
     news = ", ".join(f"{count:,} {what}" for what, count in counts.items() if count)
     items = "1 item" if len(collection) == 1 else f"{len(collection):,} items"
     click.echo(printable(f"{into or collection.path.name}: {items} ({news})"))

@@ -14,7 +14,7 @@ from warmer.cli.shell import PATH, json_option
 @click.argument("path", metavar="COLLECTION", type=PATH)
 @json_option
 def info(path: Path, as_json: bool) -> None:
-    """Show the items, features, maps, skipped files and disk use of COLLECTION."""
+    """Show the items, features, maps, skipped files, damage and disk use of COLLECTION."""
     from rich.filesize import decimal
 
     from warmer.collection.collection import Collection
@@ -41,6 +41,8 @@ def info(path: Path, as_json: bool) -> None:
     for name, feature in summary.features.items():
         maps = ", ".join(map(str, feature.sides)), f"{feature.occupied:.0%}", feature.cells or "-"
         lines.append(row(name, feature.length, *maps, decimal(feature.bytes), feature.model or "-"))
+    if summary.damaged:
+        lines += ["", f"Damaged: {', '.join(summary.damaged)}. Index it again to rebuild that."]
     if summary.skipped:
         lines += ["", *listed(summary.skipped)]
     click.echo("\n".join(map(printable, lines)))

@@ -95,9 +95,8 @@ class _Notices(logging.Handler):
         if record.name == "warmer.jit":
             from numba.core import event
 
-            listener = event.RecordingListener()
-            listener.on_start = listener.on_end = self._line.show_life
-            event.register("numba:run_pass", listener)
+            on_pass = dict.fromkeys(["on_start", "on_end"], self._line.show_life)
+            event.register("numba:run_pass", type("Pulse", (event.Listener,), on_pass)())
 
 
 def _serve() -> None:

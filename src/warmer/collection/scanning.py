@@ -95,7 +95,7 @@ def fingerprint(
                 prints[id] = prints[id]._replace(kind=sniffing.kind_of(file, start))
             except (OSError, WarmerError) as error:
                 faults[id] = _reason(error)
-        return rows.stop - rows.start
+        return len(pending[rows])
 
     with progress.task("Reading files", len(pending)) as advance:
         for count in parallel.imap(take, chunks(len(pending), min(64, len(pending) // 16 + 1))):

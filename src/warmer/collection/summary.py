@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
-from warmer.collection import catalogue, generation
+from warmer.collection import catalogue, checksums, generation
 from warmer.collection.collection import Collection
 from warmer.collection.spaces import Space
 
@@ -44,6 +44,8 @@ class Summary:
     searches: list[str]
     concepts: list[str]
     bytes: int
+    damaged: list[str]
+    """The derived files that have changed since they were written. Every byte is checked."""
 
 
 def summarise(collection: Collection) -> Summary:
@@ -65,6 +67,7 @@ def summarise(collection: Collection) -> Summary:
         catalogue.read_search_names(collection.path),
         catalogue.read_concept_names(collection.path),
         _size(collection.path),
+        checksums.damaged(folder),
     )
 
 
