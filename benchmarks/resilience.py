@@ -41,7 +41,7 @@ def _stage(folder, before):
 
 
 def kills(data):
-    """An update that adds 150 images to 150, with an edit, a rename and a removal."""
+    """An update that adds 149 images to 150, with an edit, a rename and a removal."""
     files, random = sorted((data / "neu").glob("*/*"))[::6], np.random.default_rng(0)
     with tempfile.TemporaryDirectory() as scratch:
         source, start, trial = (Path(scratch, name) for name in ("images", "start", "trial"))
@@ -102,16 +102,17 @@ def workers(data):
             def index(cluster):
                 into = tempfile.mkdtemp(dir=scratch)
                 address = cluster and cluster.address
-                collection = warmer.index(data / "caltech", into=into, scheduler=address)
+                collection = warmer.index(data / "neu", into=into, scheduler=address)
                 results[cluster] = [collection.vectors(f)[1].tobytes() for f in collection.features]
 
-            seconds = race(lambda: index(one), lambda: index(two), lambda: index(None), repeats=3)
-    names = {"one worker": one, "two workers": two, "no cluster": None}
+            seconds = race(lambda: index(one), lambda: index(two), repeats=2)
+        index(None)
+    names = {"one worker": one, "two workers": two}
     rows = [
         [name, f"{time:.2f}", f"{seconds[0] / time:.2f} ×", results[cluster] == results[None]]
         for (name, cluster), time in zip(names.items(), seconds, strict=True)
     ]
-    print_table(["Indexing `caltech`", "Seconds", "Speed", "Same vectors"], rows)
+    print_table(["Indexing `neu`", "Seconds", "Speed", "Same vectors as with no cluster"], rows)
 
 
 if __name__ == "__main__":
