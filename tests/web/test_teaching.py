@@ -51,6 +51,9 @@ def test_focus_lights_up_the_keywords_place(serve, archive):
         glow = np.asarray(Image.open(BytesIO(answer.content)))[..., 0] > 200
         assert np.nonzero(glow)[1].mean() / glow.shape[1] == pytest.approx(column, abs=0.1)
 
+    warmer.tag(archive, [f"discs/{seed}.png" for seed in range(8, 16)], add="idle")
+    assert "better than chance" in server("GET", "/focus?keyword=idle", 400)["detail"]
+
 
 def test_a_concept_is_learned_from_marks_and_ranks_tags_and_joins(server, collection, encoded):
     path, _ = server.begin(like=[server.number(f"grain/{n}.png") for n in range(1, 20, 3)])

@@ -1,6 +1,7 @@
 """The collection at one time, and its objects as the API describes them."""
 
 import re
+import threading
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cache, cached_property, lru_cache, partial
@@ -13,8 +14,9 @@ from warmer.collection import catalogue
 from warmer.collection.collection import Collection
 from warmer.collection.thumbnails import Thumbnails
 from warmer.collection.tree import Rows
+from warmer.errors import WarmerError
 from warmer.search.attributes import Attribute
-from warmer.search.focus.keyword import focus
+from warmer.search.focus.keyword import Focus, focus
 from warmer.search.pool import Pool
 from warmer.search.search import Search
 from warmer.web.refusals import Refusal
@@ -22,6 +24,8 @@ from warmer.web.refusals import Refusal
 _TOUR = 48
 _EXCERPT, _LEAD_IN = 240, 30
 _FOCUSES = 8
+# The first focus segments thousands of pictures, which impatient clicks should not do over again.
+_focusing = threading.Lock()
 
 
 @dataclass(frozen=True)
@@ -51,12 +55,22 @@ class Lessons:
 
     def __init__(self, collection: Collection, count: int) -> None:
         self._collection, self.count = collection, count
-        self.focus = lru_cache(_FOCUSES)(partial(focus, collection))
+        self._focus = lru_cache(_FOCUSES)(partial(focus, collection))
         self.classes = cache(self._classes)
 
     @cached_property
     def keywords(self) -> dict[str, list[str]]:
         return self._collection.keywords
+
+    def focus(self, keyword: str) -> Focus:
+        with _focusing:
+            learned = self._focus(keyword)
+        if not learned.is_found:
+            raise WarmerError(
+                f"Nothing in the pictures goes with “{learned.keyword}” better than chance, so "
+                "there is no place to show. Give the keyword to more pictures."
+            )
+        return learned
 
     def _classes(self, attribute: str) -> tuple[list[str], Rows]:
         """An attribute's labels, and for each row the position of its given or likeliest one."""

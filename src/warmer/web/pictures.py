@@ -21,10 +21,9 @@ def png(pixels: NDArray[np.uint8]) -> Response:
 
 
 def spotlight(heat: NDArray[np.floating]) -> NDArray[np.uint8]:
-    """A layer to lay over a picture: dark where the heat is 0, and aglow where it is highest."""
-    colours = [[8, 12, 36, 205], [40, 20, 30, 130], [255, 110, 0, 60], [255, 150, 0, 110]]
-    stops = np.multiply([0, 0.35, 0.65, 1], heat.max() or 1)
-    channels = [np.interp(heat, stops, values) for values in np.transpose(colours)]
+    """A layer to lay over a picture: dark where the heat is 0, and aglow where it is 1."""
+    colours = [[8, 12, 36, 170], [40, 20, 30, 90], [255, 110, 0, 60], [255, 150, 0, 110]]
+    channels = [np.interp(heat, [0, 0.3, 0.6, 1], values) for values in np.transpose(colours)]
     return np.stack(channels, axis=-1).astype(np.uint8)
 
 

@@ -2,8 +2,9 @@
 
 import { about, get, refreshAbout } from "../api.js";
 import { fill, h } from "../dom.js";
-import { busyWith, reporting } from "../notices.js";
+import { busyWith, clearNotices, notify, reporting } from "../notices.js";
 import { search, showSearch } from "../search/store.js";
+import { learningWhere } from "../viewer/figure.js";
 import { openViewer } from "../viewer/viewer.js";
 import { iconButton, panel } from "../widgets.js";
 import { askForAttribute, attributeEntry } from "./attributes.js";
@@ -46,7 +47,12 @@ function keywordList() {
   const list = h("ul.entries.counted");
   const entry = ([keyword, count]) => {
     const find = busyWith(() => search.start({ query: { keywords: [keyword] } }).then(showSearch));
-    const locate = busyWith(async () => openViewer((await get("focus", { keyword })).items, 0, { focus: keyword }));
+    const locate = busyWith(async () => {
+      notify(learningWhere(keyword));
+      const { items } = await get("focus", { keyword });
+      clearNotices();
+      if (list.isConnected) openViewer(items, 0, { focus: keyword });
+    });
     return h(
       "li",
       h("button", { onclick: find, title: "Search among these" }, h("strong", keyword), h("span.muted", count.toLocaleString("en"))),

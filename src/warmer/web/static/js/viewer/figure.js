@@ -9,6 +9,8 @@ import { dialog, iconButton, toggle } from "../widgets.js";
 import { boxDrawer, placed } from "./box.js";
 import { player } from "./player.js";
 
+export const learningWhere = (keyword) => `Learning where “${keyword}” is. The first keyword takes the longest.`;
+
 /** A region is shown in its place on the whole picture. */
 export async function itemFigure(item, described, stage, signal) {
   const whole = item.kind === "region" ? described.within.at(-1) : item;
@@ -42,7 +44,7 @@ export async function itemFigure(item, described, stage, signal) {
     heat.hidden = true;
     waiting.hidden = keyword === null;
     if (keyword === null) return;
-    fill(waiting, h("span.spinner"), `Learning where “${keyword}” is. The first keyword takes the longest.`);
+    fill(waiting, h("span.spinner"), learningWhere(keyword));
     clearNotices();
     const layer = await blob(`${path}/focus`, { keyword }).catch(report);
     if (wanted !== keyword) return;
