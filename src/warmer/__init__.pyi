@@ -2,6 +2,8 @@ from .analysis.changes.find import changepoints as changepoints
 from .analysis.changes.result import Changes as Changes
 from .analysis.denoise import denoise as denoise
 from .analysis.denoised import Denoised as Denoised
+from .analysis.flow.estimate import flow as flow
+from .analysis.flow.result import Flow as Flow
 from .analysis.segments.find import segment as segment
 from .analysis.segments.result import Segments as Segments
 from .analysis.settings import Settings as Settings
@@ -28,5 +30,7 @@ from .search.evaluation import Evaluation as Evaluation
 from .search.evaluation import evaluate as evaluate
 from .search.examples import Example as Example
 from .search.fields import MapView as MapView
+from .search.focus.keyword import Focus as Focus
+from .search.focus.keyword import focus as focus
 from .search.search import Hit as Hit
 from .search.search import Search as Search

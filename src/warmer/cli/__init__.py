@@ -5,10 +5,14 @@ Command modules import the library inside their functions, so that ``--help`` lo
 
 import click
 
+from warmer.cli.attribute import attribute
 from warmer.cli.changes import changes
+from warmer.cli.concept import concept
 from warmer.cli.demo import demo
 from warmer.cli.denoise import denoise
 from warmer.cli.evaluate import evaluate
+from warmer.cli.flow import flow
+from warmer.cli.focus import focus
 from warmer.cli.index import index
 from warmer.cli.info import info
 from warmer.cli.search import duplicates, search
@@ -27,6 +31,7 @@ def main() -> None:
 main.add_command(demo)
 main.add_command(denoise)
 main.add_command(changes)
+main.add_command(flow)
 main.add_command(segment)
 main.add_command(index)
 main.add_command(info)
@@ -34,5 +39,8 @@ main.add_command(search)
 main.add_command(duplicates)
 main.add_command(keywords)
 main.add_command(history)
+main.add_command(concept)
+main.add_command(attribute)
+main.add_command(focus)
 main.add_command(evaluate)
 main.add_command(serve)

@@ -12,13 +12,17 @@ from warmer.media.output import whole_file
 # A result's class name, and the module here whose ``draw(result)`` makes its figure. Going by name
 # spares a search the import of the denoiser, and the other way round.
 _DRAWERS: dict[str, str] = {
+    "Attribute": "attribute",
     "Changes": "changes",
+    "Concept": "concept",
     "Denoised": "denoised",
     "DiffusionGP": "diffusion_gp",
     "LazyDenoised": "denoised",
     "MapView": "map_view",
     "Regression": "regression",
     "Evaluation": "evaluation",
+    "Focus": "focus",
+    "Flow": "flow",
     "Search": "search",
     "Segments": "segments",
     "TreeSOM": "som",
