@@ -38,7 +38,7 @@ def write_flow(path: Path, flow: NDArray[np.floating]) -> None:
             height, width, _ = vectors.shape
             with whole_file(path) as draft, draft.open("wb") as file:
                 file.write(_HEADER.pack(_TAG, width, height))
-                np.nan_to_num(vectors, nan=10 * _UNKNOWN).astype("<f4", copy=False).tofile(file)
+                file.write(np.nan_to_num(vectors, nan=10 * _UNKNOWN).astype("<f4").tobytes())
         case _:
             write_image(path, Image(np.moveaxis(vectors, 2, 0), "CYX"))
 

@@ -109,7 +109,8 @@ class _Tile:
         # Links are weak across the image's edges, where the motion may jump.
         steps = np.sqrt(_mean_square(terms.differences(self._first).swapaxes(0, 1)))
         self._likeness = np.exp(steps / -2.5)
-        self._ties = (1.2 if level.finest else 1) * (np.exp(steps / -7.7) + 0.055)
+        self._ties: Planes = np.exp(steps / np.float32(-7.7)) + np.float32(0.055)
+        self._ties *= 1.2 if level.finest else 1
         for links in self._likeness, self._ties:
             links[0, :, -1] = links[1, -1] = 0
 
@@ -194,5 +195,5 @@ class _Tile:
 
 
 def _mean_square(planes: Planes) -> Planes:
-    total: Planes = np.einsum("i...,i...->...", planes, planes)
-    return total / len(planes)
+    mean: Planes = np.einsum("i...,i...->...", planes, planes) / len(planes)
+    return mean

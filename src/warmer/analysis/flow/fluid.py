@@ -212,7 +212,8 @@ class _Data:
             moduli = noise * determined / energy
             moduli = np.minimum(moduli, _CONTRAST * moduli.min())
         least = 0.05 * self.strength + 1e-6
-        return moduli * np.clip(moduli.min(), least, 1e9 * least) / moduli.min()
+        softer = float(moduli.min())
+        return moduli * (min(max(softer, least), 1e9 * least) / softer)
 
     def _drift(self, force: Floats) -> Floats:
         """The uniform motion that would balance a force."""

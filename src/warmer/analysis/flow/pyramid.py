@@ -114,7 +114,7 @@ def resize(
     """Resample, averaging where the planes shrink."""
     out = np.empty((len(planes), *shape), np.float32)
     for plane, resized in zip(planes, out, strict=True):
-        resized[:] = PIL.Image.fromarray(plane).resize(shape[::-1], method)
+        resized[:] = np.asarray(PIL.Image.fromarray(plane).resize(shape[::-1], method))
     return out
 
 
