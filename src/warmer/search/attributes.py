@@ -68,8 +68,8 @@ class Attribute:
 
     def predict(self) -> dict[str, Hashable]:
         """A label for every object of the labelled kind: the given one, or else the likeliest."""
-        ids, vectors = map(self.collection.generation.id, self.space.members), self.space.vectors
-        likeliest = nearest(vectors, self.space.fit.discriminant.corners).tolist()
+        ids = map(self.collection.generation.id, self.space.members.tolist())
+        likeliest = nearest(self.space.vectors, self.space.fit.discriminant.corners).tolist()
         return dict(zip(ids, map(self.classes.__getitem__, likeliest), strict=True)) | self.labels
 
 

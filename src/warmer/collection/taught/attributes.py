@@ -6,7 +6,7 @@ was learned from. It is learned again from the labels when the features change.
 
 import json
 import sqlite3
-from dataclasses import asdict, dataclass, fields
+from dataclasses import dataclass, fields
 from io import BytesIO
 from typing import Self
 
@@ -70,8 +70,8 @@ class Fit:
     def to_bytes(self) -> bytes:
         """All of it, as a NumPy archive."""
         notes = json.dumps([self.classes, self.sources, self.used])
-        own = {"notes": notes, "witnesses": self.witnesses, "testimony": self.testimony}
-        np.savez(stream := BytesIO(), **own, **asdict(self.discriminant))
+        arrays = vars(self.discriminant) | {"testimony": self.testimony}
+        np.savez(stream := BytesIO(), notes=notes, witnesses=self.witnesses, **arrays)
         return stream.getvalue()
 
     @classmethod

@@ -75,7 +75,8 @@ class Discriminant:
 def nearest(vectors: NDArray[np.floating], corners: NDArray[np.floating]) -> Rows:
     """The class of each projected vector. A class whose corner is at infinity gets none."""
     known = np.flatnonzero(np.isfinite(corners).all(1))
-    return known[np.argmax(vectors @ corners[known].T - (corners[known] ** 2).sum(1) / 2, axis=1)]
+    nearness = vectors @ corners[known].T - (corners[known] ** 2).sum(1) / 2
+    return np.asarray(known[nearness.argmax(1)])
 
 
 def _ridge(joined: NDArray[np.float64]) -> NDArray[np.floating]:
