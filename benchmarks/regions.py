@@ -16,7 +16,12 @@ import warmer
 
 FOCUSED = "hat", "bag", "jeans", "skirt", "sunglasses"
 FOLDERS = {"fashion": "fashion/photos", "caltech": "caltech", "neu": "neu"}
-VIEWS = {"whole images": ["classic"], "regions": ["regions"], "all": None}
+VIEWS = {
+    "whole images": ["classic"],
+    "`regions`": ["regions"],
+    "`regions` and `arrangement`": ["arrangement", "regions"],
+    "all": None,
+}
 
 
 @cache
@@ -93,7 +98,7 @@ def recall():
     def recalls(name, features):
         run = partial(warmer.evaluate, indexed(name), methods="gp", features=features)
         if name != "fashion":
-            return run(searches=given.searches // 10).recalls["gp"][:, -1]
+            return run(searches=given.searches // 4).recalls["gp"][:, -1]
         # A photo without the keyword is a class of one, which is never searched for.
         tasks = ({id: word in some or id for id, some in words.items()} for word in classes)
         each = given.searches // len(classes)
@@ -102,8 +107,8 @@ def recall():
 
     for name in given.sets:
         found = {view: recalls(name, features) for view, features in VIEWS.items()}
-        rows = [[view, _mean(own), _mean(found["all"] - own)] for view, own in found.items()]
-        print_table([f"`{name}`, {len(found['all'])} searches", "Recall", "All, less this"], rows)
+        rows = [[view, _mean(own)] for view, own in found.items()]
+        print_table([f"`{name}`, {len(found['all'])} searches", "Recall"], rows)
 
 
 def focus():
@@ -138,8 +143,8 @@ tables = {table.__name__: table for table in (segments, boxes, recall, focus)}
 parser = arguments(__doc__)
 parser.add_argument("--only", nargs="+", choices=tables, default=tables)
 parser.add_argument("--sets", nargs="+", choices=FOLDERS, default=FOLDERS, help="for recall")
-parser.add_argument("--searches", type=int, default=1200, help="on fashion; a tenth on the others")
-parser.add_argument("--shuffles", type=int, default=3)
+parser.add_argument("--searches", type=int, default=490, help="on fashion; a quarter on the others")
+parser.add_argument("--shuffles", type=int, default=2)
 parser.add_argument("--keep", type=Path, help="folder that keeps the collections between runs")
 given = parser.parse_args()
 with tempfile.TemporaryDirectory() as scratch:

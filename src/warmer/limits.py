@@ -12,6 +12,8 @@ from warmer.errors import WarmerError
 
 PIXELS = 2**31
 """Of one picture or slice that is read whole."""
+SEGMENTED_PIXELS = 2**28
+"""Of an image or a volume that is divided into segments."""
 SAMPLES = 2**33
 """Pixels × slices × channels of an image that is read whole."""
 BLOCKWISE_SAMPLES = 2**42

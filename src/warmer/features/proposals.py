@@ -20,6 +20,7 @@ _REGIONS, _SEGMENTS = 20, 15
 _SIDE = 96
 _SCALES = Scale(0.5, fewest=40), Scale(1.5, fewest=16), Scale(3, fewest=6)
 _MOST_OVERLAP = 0.5
+_OF_PAIRS = 0.85  # Or a thing with a piece of its background would displace the thing.
 _SAME_COLOUR = 8  # In grey levels.
 _REACH = 3.2  # A patch's half width, over the blur that its interest point shows at.
 
@@ -48,7 +49,8 @@ def _around_segments(values: Values) -> Boxes:
     """
     levels = list(nested(values, Grid((1.0, 1.0)), _SCALES))
     finest, *coarser = map(_boxes, levels)
-    boxes = np.vstack([finest, *map(_with_pairs, coarser)])
+    single = np.vstack([finest, *coarser])
+    boxes = np.vstack([single, *map(_pairs, coarser)])
 
     labels = levels[0].ravel()
     areas = np.bincount(labels)
@@ -60,6 +62,7 @@ def _around_segments(values: Values) -> Boxes:
     ownership = (held * np.sqrt(held @ alike / (areas @ alike))).sum(1) / held.sum(1)
     sizes, on_frame = _areas(boxes), (boxes == [0, 0, 1, 1]).sum(1)
     merits = (ownership - np.sqrt(sizes)) * sizes**0.3 * (1 - 0.2 * on_frame)
+    merits[len(single) :] *= _OF_PAIRS
     return boxes[np.argsort(-merits, kind="stable")]
 
 
@@ -68,9 +71,10 @@ def _boxes(labels: Labels) -> Boxes:
     return np.array(corners) / np.tile(labels.shape[::-1], 2)
 
 
-def _with_pairs(boxes: Boxes) -> Boxes:
-    """The boxes, and one around each two that touch."""
-    first, second = (boxes[i] for i in np.triu(np.minimum(*_overlaps(boxes, boxes)) >= 0).nonzero())
+def _pairs(boxes: Boxes) -> Boxes:
+    """A box around each two that touch."""
+    touching = np.triu(np.minimum(*_overlaps(boxes, boxes)) >= 0, 1)
+    first, second = (boxes[side] for side in touching.nonzero())
     return np.hstack([np.minimum(first, second)[:, :2], np.maximum(first, second)[:, 2:]])
 
 

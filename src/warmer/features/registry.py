@@ -56,15 +56,15 @@ OF_PARTS = {REGIONS: "region", "motion": "shot", "audio": "audio"}
 GROUPS = {"classic": CLASSIC, "faces": FACES}
 # Each feature's module, and the version of its vectors. Raise the version when they change, and
 # collections compute them again.
-VERSIONS = dict.fromkeys([*CLASSIC, *OF_MASKS, *FACES, *MODELS, *OF_SEGMENTS], 1)
+VERSIONS = dict.fromkeys([*CLASSIC, *OF_MASKS, *FACES, *MODELS, *OF_SEGMENTS], 1) | {REGIONS: 2}
 # How much a feature counts before there are marks, where that is not 1. The three histograms say
 # much the same, and of a grey picture only how bright it is, so they share one vote.
 PRIORS = {
     **dict.fromkeys(["scalable_color", "color_structure", "grey_histogram"], 1 / 3),
     **dict.fromkeys(OF_MASKS, 3),
     **dict.fromkeys(MODELS, 50),
-    "arrangement": 4,
-    REGIONS: 6,
+    "arrangement": 6,
+    REGIONS: 4,
     "text": 8,
     "links": 2,
 }

@@ -4,6 +4,7 @@ Keyword focus learns from these. They are finer than a collection's regions, and
 """
 
 from collections.abc import Sequence
+from itertools import accumulate
 
 import numpy as np
 from numpy.typing import NDArray
@@ -33,6 +34,8 @@ ASPECTS = {
     "scatter": 1,
 }
 """What a segment's vector says, in order, and in how many numbers."""
+COLUMNS = dict(zip(ASPECTS, accumulate(ASPECTS.values(), initial=0), strict=False))
+"""Where each aspect starts."""
 
 _SIDE = 160
 _SCALES = Scale(0.5, fewest=120), Scale(1, fewest=45), Scale(2, fewest=15)
@@ -51,6 +54,12 @@ def describe_segments(pixels: Pixels) -> tuple[Labels, NDArray[np.float32]]:
     labels, aspects = survey(pixels, _SIDE, _SCALES)
     vectors = np.column_stack([aspects[name] for name in ASPECTS]).astype(np.float32)
     return labels, np.resize(vectors, (COUNT, vectors.shape[1]))
+
+
+def widths(vectors: NDArray[np.floating]) -> NDArray[np.floating]:
+    """About how many pixels of the grid wide the segments with these ``(..., d)`` vectors are."""
+    size, raggedness = vectors[..., COLUMNS["size"]], vectors[..., COLUMNS["shape"] + 3]
+    return np.asarray(2 * _SIDE * np.exp(size / 2 - raggedness))
 
 
 def survey(pixels: Pixels, side: int, scales: Sequence[Scale]) -> tuple[Labels, dict[str, Table]]:

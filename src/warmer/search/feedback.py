@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from warmer.collection.generation import Generation
 from warmer.collection.spaces import Floats, Space
-from warmer.collection.tree import Rows, Tree
+from warmer.collection.tree import KINDS, Rows, Tree
 from warmer.maps.matching import descend
 from warmer.search.examples import Outsider
 from warmer.search.leads import Lead
@@ -66,6 +66,13 @@ class Feedback:
     def has_lead(self) -> bool:
         """Whether anything is known to be wanted."""
         return (self.lead is not None and self.lead.is_wanted) or bool(self.targets.any())
+
+    @property
+    def inwardness(self) -> float:
+        """The share of the wanted marks that are on something within a picture."""
+        regions = self.tree.kinds[self.rows] == KINDS.index("region")
+        inside = np.append([outsider.is_cut_out for outsider in self.outsiders], regions)
+        return float(inside @ self.targets / (self.targets.sum() or 1))
 
     def hints(self) -> Vector:
         """What the lead alone would expect each mark to be, ``(m,)``."""

@@ -30,6 +30,7 @@ Indices = NDArray[np.intp]
 _NOISE = 0.02
 _CONSTANT = 0.1
 _KINSHIP = 0.01
+_INWARD = 7  # How much more regions count at first, if what is wanted lies within pictures.
 _DOUBT_OF_LEAD = 0.25  # The variance of the factor on a lead's hints.
 # So many marks settle the weights; more would only cost cubic time.
 _MARKS_FOR_WEIGHTS = 160
@@ -49,7 +50,9 @@ class GaussianProcess:
         few = _balanced(self._targets, _MARKS_FOR_WEIGHTS)
         kernels = np.stack([marks[few].among(precise=True) for marks in self._marks], dtype=float)
         rest = self._rest(few, few)
-        self.weights = fit_weights(kernels, rest, surprises[few], priors_of(spaces))
+        priors, of_regions = priors_of(spaces), [s.recipe.kind == "region" for s in spaces]
+        priors[of_regions] *= 1 + _INWARD * feedback.inwardness
+        self.weights = fit_weights(kernels, rest, surprises[few], priors)
 
         self._basis = few
         precision = np.linalg.inv(np.tensordot(self.weights, kernels, 1) + rest)

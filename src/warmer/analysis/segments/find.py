@@ -5,7 +5,7 @@ from numbers import Integral
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from warmer import progress
+from warmer import limits, progress
 from warmer.analysis.segments.merging import Values
 from warmer.analysis.segments.result import Segments
 from warmer.analysis.segments.scales import Scale, nested, opponents
@@ -13,7 +13,7 @@ from warmer.diffusion.aos import Grid
 from warmer.diffusion.geometry import Geometry, as_numbers, axes_of, float_type, has_missing
 from warmer.errors import WarmerError
 
-_MOST_LEVELS, _MOST_SAMPLES = 32, 2**28
+_MOST_LEVELS = 32
 # For values of unit spread, in an image with this side: the finest and the coarsest level's
 # diffusion time, the most that a join may cost there, and the pixels of a mere speck.
 _SIDE, _ENDS = 256, ((1.0, 6.0), (0.15, 1.2), (20, 400))
@@ -53,9 +53,9 @@ def segment(image: ArrayLike, *, levels: int = 3, axes: str | None = None) -> Se
             f"Data of shape {array.shape} are not an image. Pass (H, W), (H, W, 3) or (Z, H, W); "
             "warmer.changepoints divides a signal."
         )
-    if np.prod(shape) > _MOST_SAMPLES:
+    if np.prod(shape) > limits.SEGMENTED_PIXELS:
         raise WarmerError(
-            f"The image has {np.prod(shape):,} pixels, past the limit of {_MOST_SAMPLES:,}. "
+            f"The image has {np.prod(shape):,} pixels, past the limit of {limits.SEGMENTED_PIXELS:,}. "
             "Segment a part of it, or a smaller copy."
         )
     known = ~np.isnan(samples).any(axis=(0, 1, 2)) if has_missing(array) else None
@@ -78,14 +78,14 @@ def _scales(values: Values, levels: int) -> list[Scale]:
     """Evenly spaced from the finest to the coarsest. A lone level lies in the middle."""
     growth = np.sqrt(np.prod(sorted(values.shape[1:])[-2:])) / _SIDE
     steps = np.linspace(0, 1, levels) if levels > 1 else [0.5]
-    times, limits, specks = np.exp([np.interp(steps, [0, 1], np.log(ends)) for ends in _ENDS])
+    times, costs, specks = np.exp([np.interp(steps, [0, 1], np.log(ends)) for ends in _ENDS])
     # No level is so fine that it would trace the noise.
     rises = np.diff(values, axis=1 + int(np.argmax(values.shape[1:]))).reshape(len(values), -1)
     rises = np.abs(rises[:, :: 1 + 2 * (rises.shape[1] // 2**16)])
     variance = np.square(np.nanmedian(rises, 1)).sum() if np.isfinite(rises).any() else 0
     times = times * max(growth, 1) + 4 * variance
-    limits = np.maximum(limits * np.sqrt(growth), 0.5 * variance)
-    return list(map(Scale, times, limits, [1] * levels, specks * growth**2 + 20 * variance))
+    costs = np.maximum(costs * np.sqrt(growth), 0.5 * variance)
+    return list(map(Scale, times, costs, [1] * levels, specks * growth**2 + 20 * variance))
 
 
 def _standardised(samples: NDArray[np.number], known: NDArray[np.bool_] | None) -> Values:

@@ -22,7 +22,7 @@ from warmer.search.keywords import checked, passing
 
 _FEWEST, _MOST_WITH, _MOST_WITHOUT, _OTHER_KEYWORDS = 3, 1200, 2000, 100
 _SIGNIFICANT = 0.05
-_HALF_HOT = 1.3  # In segments that fit as well as the best of a typical picture with the keyword.
+_HALF_HOT = 0.45  # Of the best fit in a typical picture with the keyword.
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,7 +61,7 @@ class Focus:
         is_usual = max(pixels.shape[:2]) < min(longest or WORKING_SIDE, WORKING_SIDE)
         labels, vectors = describe_segments(pixels if is_usual else load(longest=WORKING_SIDE))
         # A pixel is hot if its segments fit at several levels, or at one very well.
-        fit = np.square(self._detectors(vectors) / self._typical)[labels].sum(0)
+        fit = np.square(self._detectors(vectors))[labels].sum(0) / self._typical
         fit = Image.fromarray(blur(fit, [1, 1])).resize(
             pixels.shape[1::-1], Image.Resampling.BILINEAR
         )
@@ -101,7 +101,8 @@ def focus(collection: Collection, keyword: str) -> Focus:
     vectors = np.array(list(found.values()))
     detectors = learn(vectors, has, others)
     own = vectors[has]
-    peaks = np.concatenate([detectors(own[some]).max(1) for some in chunks(len(own), 64)])
+    fits = np.vstack([detectors(own[some]) ** 2 for some in chunks(len(own), 64)])
+    peaks = np.sort(fits)[:, -3:].sum(1)  # As if the best lay on each other, one at each level.
     ranked = np.array(list(found), object)[has][np.argsort(-peaks, kind="stable")]
     return Focus(collection, keyword, ranked.tolist(), detectors, float(np.median(peaks)))
 

@@ -14,7 +14,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from warmer import parallel
-from warmer.features.segments import ASPECTS
+from warmer.features.segments import ASPECTS, COLUMNS, widths
 
 Floats = NDArray[np.float32]
 Flags = NDArray[np.bool_]
@@ -32,7 +32,6 @@ _VIEWS = np.array(
     ],
     np.float32,
 ).repeat(list(ASPECTS.values()), axis=1)
-_COLUMN = dict(zip(ASPECTS, np.cumsum([0, *ASPECTS.values()]).tolist(), strict=False))
 _TRIALS, _DETECTORS, _SHUFFLES = 1600, 24, 199
 _STEPS, _STRIDE, _CANDIDATES = 12, 0.15, 4
 # How hard a detector is drawn back to its first point, and to its first weights.
@@ -79,13 +78,16 @@ def learn(vectors: NDArray[np.floating], has: Flags, others: Flags) -> Detectors
     shuffled = random.permuted(np.tile(target, (_SHUFFLES, 1)), axis=1) @ contrasts
     best_sums = np.partition(np.vstack([merits, shuffled]), -_DETECTORS)[:, -_DETECTORS:].sum(1)
 
-    best = np.argsort(0.3 * trials.points[:, _COLUMN["scatter"]] - merits)[:_DETECTORS]
+    # The blur along a thing's edge foretells the keyword as well as the thing does, and must lose.
+    thinness = np.clip(3 - widths(trials.points * spread + mean), 0, 1)
+    best = np.argsort(0.3 * trials.points[:, COLUMNS["scatter"]] + thinness - merits)[:_DETECTORS]
     points, weights = trials.points[best], trials.weights[best]
     refine = partial(_refine, segments, target, moods)
     starts = zip(
         points, weights, trials.owners[best], _nearest(segments, points, weights), strict=True
     )
     points, weights, merits = map(np.array, zip(*parallel.each(refine, starts), strict=True))
+    merits -= thinness[best]
     votes = np.maximum(merits - np.median(merits), 0) + np.float32(1e-6)
     chance = float(np.mean(best_sums >= best_sums[0]))
     return Detectors(points * spread + mean, weights / spread**2, votes / votes.sum(), chance)
@@ -106,7 +108,7 @@ class _Trials:
         cls, segments: Floats, pictures: Indices, count: int, random: np.random.Generator
     ) -> Self:
         # Things tend to keep their colours to themselves, and to be larger than slivers.
-        scatter, size = (segments[pictures, :, _COLUMN[name]] for name in ("scatter", "size"))
+        scatter, size = (segments[pictures, :, COLUMNS[name]] for name in ("scatter", "size"))
         promise = 0.7 * np.minimum(size, 1.5) - np.maximum(scatter, -1.5)
         drawn = np.argsort(-promise - random.gumbel(size=promise.shape), axis=None)
         # Of few pictures, the most promising segments are tried in several views.
