@@ -91,13 +91,16 @@ def time_long(data):
 
 
 def memory(data):
+    """Of a process that takes one film apart, as indexing does."""
     rows = []
-    for times in (6, 60):
+    for minutes in 1, 10:
         with tempfile.TemporaryDirectory() as folder:
-            (source := Path(folder, "films")).mkdir()
-            repeated(data / "video/bikes.mp4", source / "film.mp4", times)
-            code = f"import warmer; warmer.index({str(source)!r}, into={folder + '/c'!r})"
-            rows.append((times // 6, peak_memory(code) // 2**20))
+            repeated(data / "video/bikes.mp4", file := Path(folder, "film.mp4"), 6 * minutes)
+            code = (
+                "from pathlib import Path; from warmer.collection.readers import Setting, video\n"
+                f"for _ in video.read(Path({str(file)!r}), Setting(Path({folder!r}))): pass"
+            )
+            rows.append((minutes, peak_memory(code) // 2**20))
     print_table(["Minutes", "Peak memory, MiB"], rows)
 
 

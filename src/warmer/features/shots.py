@@ -56,13 +56,13 @@ def find(frames: Iterable["Frame"]) -> Iterator[Shot]:
 
 
 def _moments(frames: Iterable["Frame"]) -> Iterator[Moment]:
-    """Only frames that may be needed are kept at a larger size, which is slow to make."""
+    """Only frames that may be needed are kept at a larger size."""
     last, due = None, 0.0
     for frame in frames:
         moment = Moment.of(frame.start, frame.end, frame.sketch(), last)
         sudden = last is not None and moment.step.distance > max(CUT / 2, 1.5 * last.step.distance)
         if sudden or frame.start >= due:
-            moment.pixels, moment.size = frame.pixels(WORKING_SIDE), frame.size
+            moment.pixels, moment.size = frame.keep(WORKING_SIDE), frame.size
         if frame.start >= due:
             due = frame.start + _CANDIDATE_EVERY
         yield (last := moment)
@@ -107,7 +107,7 @@ class _Take:
             if all(match(other.sketch, best.sketch).distance > CUT for other in chosen):
                 chosen.append(best)
         keyframes = tuple(
-            Keyframe(m.start, m.pixels, m.size) for m in chosen if m.pixels is not None and m.size
+            Keyframe(m.start, m.pixels(), m.size) for m in chosen if m.pixels is not None and m.size
         )
         return Shot(self.start, end, keyframes, self._motion.vector())
 

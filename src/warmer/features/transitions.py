@@ -4,7 +4,7 @@ Each test is a stage that looks a second or less ahead, so a film of any length 
 """
 
 from bisect import bisect_left, bisect_right
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from itertools import pairwise
 from operator import attrgetter
@@ -42,8 +42,8 @@ class Moment:
     light: float
     spread: float
     """The mean and the standard deviation of its grey values."""
-    pixels: NDArray[np.uint8] | None = None
-    """The frame at a larger size, if it may become a keyframe."""
+    pixels: Callable[[], NDArray[np.uint8]] | None = None
+    """Gives the frame at a larger size, if it may become a keyframe."""
     size: tuple[int, int] | None = None
     opens: bool = False
     """Whether a shot starts here."""

@@ -1,15 +1,16 @@
 """A video's frames, in order and as a person would see them."""
 
-from collections.abc import Generator
+from collections.abc import Callable, Generator
 from contextlib import closing
 from dataclasses import dataclass
 from fractions import Fraction
+from functools import partial
 from itertools import chain
 from pathlib import Path
 
 import av
 import numpy as np
-from av.video.reformatter import ColorRange, Colorspace, VideoReformatter
+from av.video.reformatter import ColorRange, Colorspace, Interpolation, VideoReformatter
 from numpy.typing import NDArray
 
 from warmer import parallel
@@ -25,7 +26,7 @@ from warmer.media.video.container import (
 )
 
 SKETCH_SIDE = 48
-_USUAL_RATE = 25
+_USUAL_RATE, _HELD_PIXELS = 25, 2**20
 
 
 @dataclass(frozen=True)
@@ -58,9 +59,15 @@ class Frame:
         width, height = (max(round(side * scale), 1) for side in self.size)
         shape = (height, width) if self._turns % 2 else (width, height)
         scaled = self._scalers.pixels.reformat(
-            self._raw, *shape, "rgb24", interpolation="AREA", threads=1
+            self._raw, *shape, "rgb24", interpolation=Interpolation.AREA, threads=1
         )
         return np.array(np.rot90(scaled.to_ndarray(), self._turns), np.uint8, order="C")
+
+    def keep(self, longest: int) -> Callable[[], NDArray[np.uint8]]:
+        """Its :meth:`pixels` for later. Only a frame too large to hold on to is scaled now."""
+        if self._raw.width * self._raw.height <= _HELD_PIXELS:
+            return partial(self.pixels, longest)
+        return self.pixels(longest).copy
 
     def sketch(self) -> NDArray[np.uint8]:
         """The planes Y, U and V in the range of broadcast video, ``(3, 48, 48)``."""
@@ -71,7 +78,7 @@ class Frame:
             "yuv444p",
             dst_colorspace=Colorspace.ITU601 if self._raw.format.is_rgb else None,
             dst_color_range=ColorRange.MPEG,
-            interpolation="AREA",
+            interpolation=Interpolation.AREA,
             threads=1,
         )
         # This runs for every frame, and takes a third of the time of PyAV's own to_ndarray.
@@ -90,7 +97,7 @@ def frames(path: Path, *, near: float = 0) -> Generator[Frame, None, None]:
         stream, zero = picture_stream(container), origin(container)
         decoder = stream.codec_context
         # PyAV's default divides only frames that were encoded in slices, which few are.
-        decoder.thread_type, decoder.thread_count = "AUTO", min(parallel.thread_count() + 1, 8)
+        decoder.thread_type, decoder.thread_count = "AUTO", min(parallel.thread_count(), 8)
         decoder.options = dict(DECODER_OPTIONS)
         aspect = stream.sample_aspect_ratio or Fraction(1)
         aspect = aspect if 1 / 8 <= aspect <= 8 else Fraction(1)
