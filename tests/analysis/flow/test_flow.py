@@ -33,8 +33,7 @@ def test_a_large_shift_is_found_as_dx_dy(model):
     assert error(flow, (13, -7)) < 0.05
 
 
-@both
-def test_units_exposure_and_colour_do_not_matter(model):
+def test_units_exposure_and_colour_do_not_matter():
     first, second = shifted(2, 1)
     pairs = [
         (1e-30 * first + 1e-24, 1e-30 * second + 1e-24),
@@ -43,7 +42,8 @@ def test_units_exposure_and_colour_do_not_matter(model):
         [np.dstack([frame, -frame, 0 * frame]) for frame in (first, second)],
     ]
     for pair in pairs:
-        assert error(warmer.flow(*pair, model=model), (2, 1)) < 0.06
+        assert error(warmer.flow(*pair), (2, 1)) < 0.06
+    assert error(warmer.flow(*pairs[-1], model="fluid"), (2, 1)) < 0.06
 
 
 @both

@@ -213,7 +213,8 @@ class _Data:
             moduli = np.minimum(moduli, _CONTRAST * moduli.min())
         least = 0.05 * self.strength + 1e-6
         softer = float(moduli.min())
-        return moduli * (min(max(softer, least), 1e9 * least) / softer)
+        bounded: Floats = moduli * (min(max(softer, least), 1e9 * least) / softer)
+        return bounded
 
     def _drift(self, force: Floats) -> Floats:
         """The uniform motion that would balance a force."""
