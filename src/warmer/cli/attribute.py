@@ -8,7 +8,7 @@ import click
 from warmer.cli.evaluate import read_labels
 from warmer.cli.report import check_plot, printable, save_plot
 from warmer.cli.shell import PATH, force_option, json_option, plot_option, say
-from warmer.cli.teaching import add_option, check_named, print_names, replace_option
+from warmer.cli.teaching import add_option, check_named, list_or_delete, replace_option
 
 
 @click.command()
@@ -50,11 +50,9 @@ def attribute(
     if folders and table:
         raise click.UsageError("--labels and --folders both give labels. Choose one.")
     collection = warmer.Collection(path)
-    if name is None:
-        return print_names(warmer.Attribute.names(collection), as_json)
-    if delete:
-        warmer.Attribute.delete(collection, name)
-        return say(printable(f"Deleted the attribute {name!r}."))
+    if name is None or delete:
+        list_or_delete(warmer.Attribute, collection, name, as_json)
+        return
     check_plot(plot, collection, inputs=[table] if table else [], force=force)
     if table or column or folders:
         labels = read_labels(collection, table, column)
@@ -70,4 +68,4 @@ def attribute(
     else:
         click.echo("\n".join(f"{printable(i)}\t{printable(str(a))}" for i, a in predicted.items()))
     counts = f"{len(result.labels):,} labels in {len(result.classes):,} classes"
-    return say(f"From {counts}. Left out one at a time, {result.accuracy:.0%} come out right.")
+    say(f"From {counts}. Left out one at a time, {result.accuracy:.0%} come out right.")

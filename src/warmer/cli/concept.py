@@ -10,7 +10,7 @@ import click
 from warmer.cli.report import check_plot, printable, save_plot
 from warmer.cli.search import example_of
 from warmer.cli.shell import PATH, force_option, json_option, plot_option, say
-from warmer.cli.teaching import add_option, check_named, print_names, replace_option
+from warmer.cli.teaching import add_option, check_named, list_or_delete, replace_option
 
 if TYPE_CHECKING:
     from warmer.collection.collection import Collection
@@ -64,11 +64,9 @@ def concept(
 
     check_named("concept", name, delete, others=[examples, unlike, add, replace, export, plot])
     collection = warmer.Collection(path)
-    if name is None:
-        return print_names(warmer.Concept.names(collection), as_json)
-    if delete:
-        warmer.Concept.delete(collection, name)
-        return say(printable(f"Deleted the concept {name!r}."))
+    if name is None or delete:
+        list_or_delete(warmer.Concept, collection, name, as_json)
+        return
     wanted, unwanted = (_examples(collection, texts) for texts in (examples, unlike))
     files = [example for example in wanted + unwanted if isinstance(example, Path)]
     check_threshold(threshold)
@@ -95,9 +93,7 @@ def concept(
     else:
         click.echo("".join(f"{printable(id)}\t{p:.2f}\n" for id, p in shown.items()), nl=False)
     features = ", ".join(result.features)
-    return say(
-        printable(f"Tagged: {len(tagged):,}. Quality: {result.quality:.2f}. By: {features}.")
-    )
+    say(printable(f"Tagged: {len(tagged):,}. Quality: {result.quality:.2f}. By: {features}."))
 
 
 def _examples(collection: "Collection", texts: tuple[str, ...]) -> list[str | Path]:

@@ -3,11 +3,17 @@
 import json
 from collections.abc import Mapping
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import click
 
 from warmer.cli.report import check_plot, printable, save_plot
 from warmer.cli.shell import PATH, force_option, json_option, plot_option, say
+
+if TYPE_CHECKING:
+    from warmer.collection.collection import Collection
+    from warmer.search.attributes import Attribute
+    from warmer.search.concepts.concept import Concept
 
 add_option = click.option("--add", is_flag=True, help="Add to what NAME was taught before.")
 replace_option = click.option("--replace", is_flag=True, help="Drop what it was taught before.")
@@ -78,8 +84,15 @@ def check_named(what: str, name: str | None, delete: bool, *, others: list[objec
         raise click.UsageError(f"--delete forgets the whole {what}. Give nothing else with it.")
 
 
-def print_names(names: list[str], as_json: bool) -> None:
-    """One name a line, or a list in JSON."""
+def list_or_delete(
+    sort: "type[Concept | Attribute]", collection: "Collection", name: str | None, as_json: bool
+) -> None:
+    """Delete the lesson of this name, or with none, print the names of all of its sort."""
+    if name is not None:
+        sort.delete(collection, name)
+        say(printable(f"Deleted the {sort.__name__.lower()} {name!r}."))
+        return
+    names = sort.names(collection)
     for line in [json.dumps(names, indent=2)] if as_json else map(printable, names):
         click.echo(line)
 
