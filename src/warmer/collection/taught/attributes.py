@@ -70,8 +70,8 @@ class Fit:
     def to_bytes(self) -> bytes:
         """All of it, as a NumPy archive."""
         notes = json.dumps([self.classes, self.sources, self.used])
-        arrays = vars(self.discriminant) | {"testimony": self.testimony}
-        np.savez(stream := BytesIO(), notes=notes, witnesses=self.witnesses, **arrays)
+        stream, own = BytesIO(), vars(self.discriminant)
+        np.savez(stream, notes=notes, witnesses=self.witnesses, testimony=self.testimony, **own)
         return stream.getvalue()
 
     @classmethod

@@ -76,7 +76,8 @@ def nearest(vectors: NDArray[np.floating], corners: NDArray[np.floating]) -> Row
     """The class of each projected vector. A class whose corner is at infinity gets none."""
     known = np.flatnonzero(np.isfinite(corners).all(1))
     nearness = vectors @ corners[known].T - (corners[known] ** 2).sum(1) / 2
-    return np.asarray(known[nearness.argmax(1)])
+    classes: Rows = known[nearness.argmax(1)]
+    return classes
 
 
 def _ridge(joined: NDArray[np.float64]) -> NDArray[np.floating]:
