@@ -3,14 +3,14 @@
 import os
 import subprocess
 import sys
-from functools import partial
+import time
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import dask.array as da
 import numpy as np
 import zarr
-from common import peak_memory, print_table, race, run_tables
+from common import peak_memory, print_table, run_tables
 from scipy import ndimage
 from signals import set12
 
@@ -97,20 +97,20 @@ def memory(data):
 
 def workers(data):
     """The whole command, with start-up and tuning, through clusters of one-thread workers."""
-    with TemporaryDirectory() as name:
-        folder = Path(name)
-        zarr.create_array(folder / "a.zarr", data=noisy(np.tile(photographs(data), (4, 4))))
-
-        def run(cluster, output):
-            command = ["denoise", "a.zarr", "-o", output, "--force", "--scheduler", cluster.address]
-            subprocess.run([sys.executable, "-m", "warmer", *command], cwd=folder, check=True)
-
-        (folder / "1").mkdir(), (folder / "2").mkdir()
-        with Cluster(folder / "1", workers=1) as one, Cluster(folder / "2", workers=2) as two:
-            times = race(partial(run, one, "1.zarr"), partial(run, two, "2.zarr"), repeats=3)
-        same = np.array_equal(zarr.open(folder / "1.zarr"), zarr.open(folder / "2.zarr"))
-    row = [*(f"{taken:.1f} s" for taken in times), f"{times[0] / times[1]:.2f} ×", same]
-    print_table(["one worker", "two workers", "faster", "same values"], [row])
+    times, results = [], []
+    for count in 1, 2:
+        with TemporaryDirectory() as name, Cluster(Path(name), workers=count) as cluster:
+            for repeats in 1, 3:  # The small image only loads the workers' libraries.
+                image = noisy(np.tile(photographs(data), (repeats, repeats)))
+                zarr.create_array(f"{name}/a.zarr", data=image, overwrite=True)
+                command = ["denoise", "a.zarr", "--force", "--scheduler", cluster.address]
+                start = time.perf_counter()
+                subprocess.run([sys.executable, "-m", "warmer", *command], cwd=name, check=True)
+            times.append(time.perf_counter() - start)
+            results.append(zarr.open(f"{name}/a-denoised.zarr")[:])
+    row = [*(f"{taken:.1f} s" for taken in times), f"{times[0] / times[1]:.2f} ×"]
+    header = ["one worker", "two workers", "faster", "same values"]
+    print_table(header, [[*row, np.array_equal(*results)]])
 
 
 if __name__ == "__main__":

@@ -2,7 +2,6 @@
 
 import ast
 import logging
-import runpy
 import sys
 from pathlib import Path
 from types import ModuleType
@@ -100,8 +99,9 @@ def test_another_process_compiles_alongside_only_if_this_one_must(run, tmp_path,
 
 def test_the_rehearsal_runs():
     from warmer.analysis.blending import _move_towards
+    from warmer.analysis.rehearsal import rehearse
 
-    runpy.run_module("warmer.analysis.rehearsal", run_name="__main__")
+    rehearse()
     assert any(types[0].dtype == numba.float32 for types in _move_towards.signatures)
 
 

@@ -1,5 +1,7 @@
 """Run as a module, this compiles the kernels that a first denoising will need last."""
 
+import gc
+
 import numpy as np
 
 from warmer.analysis.blending import Blend
@@ -21,4 +23,5 @@ def rehearse() -> None:
 
 
 if __name__ == "__main__":
+    gc.disable()  # It would take a tenth of this short life.
     rehearse()

@@ -95,18 +95,23 @@ def _cycle(
     _, channels, slices, height, width = planes.shape
     real = planes.dtype.type
     # What a row of cells takes from its four corners, with a zero at each end.
-    above, below = np.zeros((2, width + 1), planes.dtype), np.zeros((2, width + 1), planes.dtype)
-    upper = np.zeros((2, width + 1), planes.dtype)
+    above, below = np.empty((2, width + 1), planes.dtype), np.empty((2, width + 1), planes.dtype)
+    upper = np.empty((2, width + 1), planes.dtype)
+    now, before = np.empty((height, width), planes.dtype), np.empty((height, width), planes.dtype)
+    _clear(upper)
     for number in range(start, stop):
         member, channel = divmod(number // slices, channels)
         plane, cells = planes[member, channel, number % slices], tensor[member, number % slices]
-        now, before = plane.copy(), plane.copy()
+        for y in range(height):
+            for x in range(width):
+                now[y, x] = before[y, x] = plane[y, x]
         for sweep in range(sweeps):
             weight = real((4 * sweep + 2) / (2 * sweep + 3))
-            above.fill(0)
+            _clear(above)
+            _clear(below)
             for y in range(height):
                 if y == height - 1:
-                    upper.fill(0)
+                    _clear(upper)
                 else:
                     _cell_row(
                         now[y],
@@ -126,6 +131,13 @@ def _cycle(
         for y in range(height):
             for x in range(width):
                 plane[y, x] = now[y, x]
+
+
+@helper
+def _clear(rows: Floats) -> None:
+    """As ``rows.fill(0)``, which with ``np.zeros`` takes Numba a third of a second to compile."""
+    for x in range(rows.shape[1]):
+        rows[0, x] = rows[1, x] = 0
 
 
 @helper
