@@ -40,7 +40,7 @@ def read(file, setting):
 
 
 @pytest.fixture
-def films(tmp_path, monkeypatch):
+def films(tmp_path, monkeypatch, in_process):
     reads = []
     module = SimpleNamespace(
         VERSION=1,

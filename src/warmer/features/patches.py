@@ -19,7 +19,7 @@ _LIGHTS, _HUES, _ANGLES, _SLOPES = 6, 7, 6, 6
 _ALONG = (np.arange(_SIDE, dtype=np.float32) + 0.5) / _SIDE
 _BELL = np.exp(-0.5 * ((_ALONG - 0.5) / 0.18) ** 2)
 _MIDDLE = np.outer(_BELL, _BELL) / _BELL.sum() ** 2
-_TENTS = np.maximum(1 - np.abs(3 * _ALONG - np.float32([[0.5], [1.5], [2.5]])), 0)
+_TENTS = np.maximum(1 - np.abs(3 * _ALONG - np.array([[0.5], [1.5], [2.5]], np.float32)), 0)
 # The weights that average a square's pixels in each of three by three overlapping cells.
 _CELLS = np.kron(*[_TENTS / _TENTS.sum(1, keepdims=True)] * 2)
 
@@ -31,7 +31,7 @@ def describe_boxes(image: Image.Image, boxes: NDArray[np.float64]) -> Floats:
     for number, box in enumerate(corners.tolist()):
         square = image.resize((_SIDE, _SIDE), Image.Resampling.BILINEAR, box, reducing_gap=1.5)
         strip.paste(square, (0, number * _SIDE))
-    squares = np.asarray(strip, np.float32).reshape(count, -1, 3) @ (OPPONENTS.T / 255)
+    squares: Floats = np.asarray(strip, np.float32).reshape(count, -1, 3) @ (OPPONENTS.T / 255)
     colours, slopes, edges = _histograms(squares.reshape(count, _SIDE, _SIDE, 3), _MIDDLE)
     # The constants keep the noise of a blank box from being blown up into a pattern.
     edges = (_CELLS @ edges).reshape(count, -1)

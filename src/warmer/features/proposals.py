@@ -68,7 +68,7 @@ def _around_segments(values: Values) -> Boxes:
 
 def _boxes(labels: Labels) -> Boxes:
     corners = [(x.start, y.start, x.stop, y.stop) for y, x in find_objects(labels + 1)]
-    return np.array(corners) / np.tile(labels.shape[::-1], 2)
+    return np.asarray(np.array(corners) / np.tile(labels.shape[::-1], 2))
 
 
 def _pairs(boxes: Boxes) -> Boxes:

@@ -6,8 +6,7 @@ from pathlib import Path
 import numpy as np
 from matplotlib.figure import Figure
 
-from warmer.features.picture import load_pixels
-from warmer.search.focus.keyword import Focus
+from warmer.search.focus.keyword import Focus, picture_of
 from warmer.search.sheet import legible
 
 _COLUMNS, _MOST, _LONGEST, _PANEL = 8, 32, 400, 2.4
@@ -17,12 +16,7 @@ _BACKDROP, _OUTLINE = 240, "#D55E00"
 def draw(result: Focus, images: Sequence[str | Path] = ()) -> Figure:
     """The ``images``, which are ids or outside files, or else the keyword's clearest pictures."""
     images = images[:_MOST] or result.ids[:_COLUMNS]
-    pictures = [
-        result.collection.picture(image, longest=_LONGEST)
-        if isinstance(image, str)
-        else load_pixels(image, longest=_LONGEST)
-        for image in images
-    ]
+    pictures = [picture_of(result.collection, image, longest=_LONGEST) for image in images]
     columns, rows = min(len(images), _COLUMNS), -(-len(images) // _COLUMNS)
     aspect = np.clip(np.median([p.shape[1] / p.shape[0] for p in pictures]), 0.5, 2)
     width, height = _PANEL * min(aspect, 1), _PANEL / max(aspect, 1)

@@ -55,8 +55,8 @@ def segment(image: ArrayLike, *, levels: int = 3, axes: str | None = None) -> Se
         )
     if np.prod(shape) > limits.SEGMENTED_PIXELS:
         raise WarmerError(
-            f"The image has {np.prod(shape):,} pixels, past the limit of {limits.SEGMENTED_PIXELS:,}. "
-            "Segment a part of it, or a smaller copy."
+            f"The image has {np.prod(shape):,} pixels, past the limit of "
+            f"{limits.SEGMENTED_PIXELS:,}. Segment a part of it, or a smaller copy."
         )
     known = ~np.isnan(samples).any(axis=(0, 1, 2)) if has_missing(array) else None
     labels = np.zeros((levels, *shape), np.int32)

@@ -13,7 +13,7 @@ from warmer.collection.naming import spelling
 from warmer.collection.tree import Rows
 from warmer.diffusion.blur import blur
 from warmer.errors import WarmerError, check_number
-from warmer.features.picture import WORKING_SIDE, ImageSource, load_pixels
+from warmer.features.picture import WORKING_SIDE, ImageSource, Pixels, load_pixels
 from warmer.features.segments import describe_segments
 from warmer.maps.rows import chunks
 from warmer.search.focus.learning import Detectors, Flags, learn
@@ -54,7 +54,7 @@ class Focus:
         """
         if longest is not None:
             check_number("longest", longest, least=1)
-        load = partial(self.collection.picture if isinstance(image, str) else load_pixels, image)
+        load = partial(picture_of, self.collection, image)
         pixels = load(longest=longest and int(longest))
         if not self.is_found:
             return np.zeros(pixels.shape[:2], np.float32)
@@ -72,6 +72,13 @@ class Focus:
         heat = self.heatmap(image)
         y, x = np.unravel_index(heat.argmax(), heat.shape)
         return int(x), int(y), float(heat[y, x])
+
+
+def picture_of(collection: Collection, image: ImageSource, *, longest: int | None) -> Pixels:
+    """The pixels of an object, given its id, or of an outside picture."""
+    if isinstance(image, str):
+        return collection.picture(image, longest=longest)
+    return load_pixels(image, longest=longest)
 
 
 @serial_blas()
