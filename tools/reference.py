@@ -63,14 +63,15 @@ def arguments(function):
 
 
 def members(owner):
-    """A line for each public field, property and method that the class itself defines."""
+    """A line for each public field, property and method that warmer gives the class."""
     body = ast.parse(textwrap.dedent(inspect.getsource(owner))).body[0].body
     for node, following in zip(body, [*body[1:], None], strict=True):
         if isinstance(node, ast.AnnAssign) and not node.target.id.startswith("_"):
             described = isinstance(following, ast.Expr) and f": {line(following.value.value)}"
             if described or "Attributes:" not in owner.__doc__:
                 yield f"- `{node.target.id}`{described or ''}"
-    for name, member in vars(owner).items():
+    bases = (base for base in owner.__mro__ if base.__module__.startswith("warmer"))
+    for name, member in (pair for base in bases for pair in vars(base).items()):
         if name.startswith("_"):
             continue
         if isinstance(member, property | cached_property) and member.__doc__:

@@ -102,3 +102,11 @@ def test_a_saved_search_teaches_until_it_is_deleted(index, cli):
     cli("history", "in.warmer", "--delete", "a secret")
     assert (c.features, ids(warmer.Search(c, like="0.png"))) == (["grey_histogram"], before)
     assert b"a secret" not in Path("in.warmer/warmer.sqlite").read_bytes()
+
+
+def test_a_saved_search_opens_after_its_keywords_are_gone(index):
+    c = index(keywords=KEYWORDS)
+    warmer.Search(c, text="hat", like="5.png").save("hats")
+    warmer.tag(c, c.ids, remove=list(c.keyword_rows))
+    search = warmer.Search.load(c, "hats")
+    assert (search.text, search.marks, len(search.next(3))) == ("hat", {"5.png": "relevant"}, 3)

@@ -9,26 +9,20 @@ from pathlib import Path
 from typing import Self, cast
 
 import numpy as np
-from numpy.typing import NDArray
 
 from warmer.blas import serial_blas
 from warmer.collection import catalogue
 from warmer.collection.collection import Collection
 from warmer.collection.parts import Part
 from warmer.collection.tagging import Keywords
-from warmer.errors import WarmerError, check_choice
+from warmer.errors import WarmerError
 from warmer.features.picture import Pixels
-from warmer.features.registry import GROUPS
-from warmer.search import rankers, saved, twins, words
+from warmer.search import saved
 from warmer.search.calibration import Remaining
-from warmer.search.concepts import query
 from warmer.search.examples import Example, Image, Outsider
 from warmer.search.export import Result, export
 from warmer.search.feedback import Feedback, Mark, Transcript
-from warmer.search.keywords import checked, passing
-from warmer.search.leads import Lead
-from warmer.search.pool import Pool
-from warmer.search.ranking import Ranking
+from warmer.search.query import Query, features_in
 
 Images = Image | Example | Iterable[Image | Example]
 
@@ -46,7 +40,7 @@ class Hit:
     """Where it matched: at its best part, or at itself if it is a part that lies somewhere."""
 
 
-class Search:
+class Search(Query):
     """Shows a page, takes marks, and shows a better page.
 
     ``like`` and ``unlike`` are the first examples: ids, outside pictures as ``Path`` or array, or
@@ -81,21 +75,16 @@ class Search:
         ranker: str = "gp",
         features: Iterable[str] | None = None,
     ) -> None:
-        if not isinstance(collection, Collection):
-            raise WarmerError(
-                f"Cannot search {collection!r}. Open it with warmer.Collection first."
-            )
-        self.collection = collection
+        super().__init__(collection)
         self.page: list[Hit] = []
         """What :meth:`next` gave last."""
-        self._generation = collection.generation
-        self._name: str | None = None
-        self._ranking: Ranking | None = None
         self._shown: dict[str, Hit] = {}
         scope = None if within is None else self._numbers(within)
-        chosen = None if features is None else _features(collection, features)
-        self._take_up(Transcript(ranker, scope, text=text, kind=kind, features=chosen))
-        self.ranker = ranker
+        chosen = None if features is None else features_in(collection, features)
+        self._take_up(Transcript(ranker, scope, features=chosen))
+        self.ranker, self.text = ranker, text
+        if kind is not None:
+            self.kind = kind
         if keywords:
             self.keywords = keywords
         self.concepts = concepts
@@ -181,63 +170,9 @@ class Search:
         export(results, Path(path), self.collection, links=links, force=force)
 
     @property
-    def text(self) -> str | None:
-        """The words that are searched for. They may be changed between pages."""
-        return self._transcript.text
-
-    @text.setter
-    def text(self, text: str | None) -> None:
-        self._words = [] if text is None else [words.lead(self.collection, text)]
-        self._transcript.text = text
-        self._follow()
-
-    @property
-    def concepts(self) -> list[str]:
-        """The concepts that are wanted, or unwanted after a minus sign. They may be changed too."""
-        return list(self._transcript.concepts)
-
-    @concepts.setter
-    def concepts(self, concepts: Iterable[str]) -> None:
-        names = query.checked(concepts)
-        self._concepts = query.leads(self.collection, names, lenient=False)
-        self._transcript.concepts = names
-        self._follow()
-
-    @property
-    def kind(self) -> str | None:
-        """The kind of object that comes back, or ``None`` for items. It may be changed too."""
-        return self._transcript.kind
-
-    @kind.setter
-    def kind(self, kind: str | None) -> None:
-        self._pool = Pool.of(self._generation.tree, kind)
-        self._transcript.kind, self._ranking = kind, None
-        self._restrict()
-
-    @property
-    def keywords(self) -> list[str]:
-        """The keywords that hits must have, or lack. They may be changed between pages."""
-        return list(self._transcript.keywords)
-
-    @keywords.setter
-    def keywords(self, keywords: Keywords) -> None:
-        self._transcript.keywords = checked(self.collection, keywords)
-        self._restrict()
-
-    @property
     def feedback(self) -> Feedback:
         """The marks as rankers take them."""
         return self._ranked().feedback
-
-    @property
-    def ranker(self) -> str:
-        """The name of the ranker. It may be changed between pages."""
-        return self._transcript.ranker
-
-    @ranker.setter
-    def ranker(self, name: str) -> None:
-        check_choice("ranker", name, rankers.RANKERS)
-        self._transcript.ranker = name
 
     @property
     def marks(self) -> dict[str, Mark]:
@@ -299,53 +234,11 @@ class Search:
         """The names of a collection's saved searches."""
         return catalogue.read_search_names(collection.path)
 
-    def _take_up(self, transcript: Transcript) -> None:
-        self._concepts = query.leads(self.collection, transcript.concepts, lenient=True)
-        self._transcript, self.text = transcript, transcript.text
-        spaces = saved.spaces_for(self.collection, self._name)
-        chosen = [spaces[name] for name in transcript.features or () if name in spaces]
-        self._spaces = chosen or list(spaces.values())
-        self.kind = transcript.kind
-
-    def _follow(self) -> None:
-        self._lead, self._ranking = Lead.sum([*self._words, *self._concepts]), None
-
-    def _restrict(self) -> None:
-        scope = self._transcript.scope
-        self._left = self._pool.under(None if scope is None else self._rows(scope))
-        self._see(self._transcript.seen)
-        if self._transcript.keywords:
-            self._left &= passing(self.collection, self._transcript.keywords)
-
     def _place(self, row: int, part: int) -> Part | None:
         tree = self._generation.tree
         if row >= tree.items and (part < 0 or tree.kind(row) == "shot"):
             return self.collection.part(row)
         return self.collection.part(part) if part >= 0 else None
-
-    def _see(self, marks: dict[int, Mark | None]) -> None:
-        self._transcript.seen.update(marks)
-        self._left[rows := self._rows(marks)] = False
-        self._withdraw_twins(rows)
-
-    def _withdraw_twins(self, rows: NDArray[np.int64]) -> bool:
-        return self._transcript.kind == "image" and twins.withdraw(
-            self._generation, rows, self._left
-        )
-
-    def _ranked(self) -> Ranking:
-        if self._ranking is None:
-            feedback = Feedback.of(self._transcript, self._generation, self._lead)
-            self._ranking = Ranking(self._spaces, feedback, self._pool)
-        return self._ranking
-
-    def _numbers(self, ids: Iterable[str]) -> NDArray[np.int64]:
-        rows = map(self.collection.row, [ids] if isinstance(ids, str) else ids)
-        return self._generation.numbers[np.fromiter(rows, np.int64)]
-
-    def _rows(self, numbers: Iterable[int]) -> NDArray[np.int64]:
-        rows = self._generation.rows_of(numbers)
-        return rows[rows >= 0]
 
     def _id(self, example: Example) -> str | None:
         if not isinstance(id := example.image, str):
@@ -356,17 +249,6 @@ class Search:
                 f"Pass Path({id!r}) to use the picture in it."
             )
         return id
-
-
-def _features(collection: Collection, names: Iterable[str]) -> list[str]:
-    """The features that these names and groups stand for."""
-    known = collection.features
-    chosen: list[str] = []
-    for name in [names] if isinstance(names, str) else names:
-        chosen += GROUPS.get(name, [name])
-    for name in chosen or [""]:
-        check_choice("feature", name, known)
-    return list(dict.fromkeys(chosen))
 
 
 def _listed(images: Images) -> Iterable[Image | Example]:

@@ -15,26 +15,31 @@ from warmer.search.sharing import Vector
 _BEST, _POWER = 0.8, 3
 
 
-def lead(collection: Collection, text: str) -> Lead:
-    """An object fits as well as it does in the best of the ways that the collection has."""
+def leads(collection: Collection, text: str | None, *, lenient: bool) -> list[Lead]:
+    """The text's lead. An object fits as well as it does in the best way that the collection has.
+
+    If there is no way to look for the text, it is refused, or passed over if ``lenient``.
+    """
+    if text is None:
+        return []
     if not (isinstance(text, str) and text.strip() and " ".join(text.split()).isprintable()):
         raise WarmerError(f"Cannot search for {text!r}. Give some words as text.")
-    tree, spaces, leads = collection.generation.tree, collection.generation.spaces, []
+    tree, spaces, ways = collection.generation.tree, collection.generation.spaces, []
     if (looks := spaces.get("siglip")) and looks.recipe.model:
-        leads.append(_by_looks(tree, looks, looks.recipe.model, text))
+        ways.append(_by_looks(tree, looks, looks.recipe.model, text))
     if isinstance(words := spaces.get("text"), SparseSpace):
-        leads.append(Lead(_BEST * texts.hints(tree, words, text)))
+        ways.append(Lead(_BEST * texts.hints(tree, words, text)))
     if collection.keyword_rows:
         if (fitting := keywords.fits(collection, text)) is not None:
-            leads.append(Lead(_BEST * fitting))
-        elif not leads:
+            ways.append(Lead(_BEST * fitting))
+        elif not (ways or lenient):
             keywords.checked(collection, [text])  # It refuses, and names the closest keywords.
-    if not leads:
+    if not (ways or lenient):
         raise WarmerError(
             f"{collection.path} has no texts or keywords, so searching by words needs the feature "
             "'siglip'. Add it with: warmer index FOLDER --features +siglip"
         )
-    return Lead(np.max([lead.hints for lead in leads], axis=0), leads[0].hint)
+    return [Lead(np.max([way.hints for way in ways], axis=0), ways[0].hint)] if ways else []
 
 
 def _by_looks(tree: Tree, space: Space, model: str, text: str) -> Lead:
