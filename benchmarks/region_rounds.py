@@ -6,6 +6,7 @@ from pathlib import Path
 
 import numpy as np
 from common import print_table, race
+from rounds import one_round
 
 import warmer
 from warmer.collection.catalogue import State
@@ -47,21 +48,6 @@ def build(folder, labels, *, regions):
             state = State(None, [supply.name for supply in supplies], built, {})
             writer.publish(state, compare(records, writer.known)[1])
     return warmer.Collection(folder)
-
-
-def one_round(collection, wanted, others):
-    """Each round marks the last page and takes back as many marks, so their number stays."""
-    others = list(others)
-    search = warmer.Search(collection, like=wanted, unlike=others)
-
-    def run():
-        others.extend(page := [hit.id for hit in search.page])
-        search.unmark(others[: len(page)])
-        del others[: len(page)]
-        search.mark(irrelevant=page)
-        search.next(20)
-
-    return run
 
 
 def rounds(home):

@@ -7,6 +7,7 @@ from unittest.mock import patch
 
 import numpy as np
 from common import peak_memory, print_table, race
+from rounds import one_round
 from sklearn.svm import LinearSVC
 
 import warmer
@@ -40,18 +41,8 @@ def first_marks(labels, count):
 
 
 def our_round(collection, labels, count):
-    """Each round marks the last page and takes back as many marks, so their number stays."""
     wanted, others = (list(map(str, rows)) for rows in first_marks(labels, count))
-    search = warmer.Search(collection, like=wanted, unlike=others)
-
-    def run():
-        others.extend(page := [hit.id for hit in search.page])
-        search.unmark(others[: len(page)])
-        del others[: len(page)]
-        search.mark(irrelevant=page)
-        search.next(20)
-
-    return run
+    return one_round(collection, wanted, others)
 
 
 def svm_round(collection, labels):
