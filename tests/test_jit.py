@@ -1,16 +1,13 @@
 """Numba's cache, as separate runs meet it. Each call of ``run`` stands for one."""
 
-import ast
 import logging
 import sys
-from pathlib import Path
 from types import ModuleType
 
 import numba
 import pytest
 from click.testing import CliRunner
 
-import warmer
 from warmer import jit
 from warmer.cli import main
 
@@ -105,15 +102,16 @@ def test_the_rehearsal_runs():
     assert any(types[0].dtype == numba.float32 for types in _move_towards.signatures)
 
 
-def test_no_kernel_uses_a_function_from_another_file():
-    """Numba would keep its old code when that file changes."""
-    for path in Path(warmer.__file__).parent.rglob("*.py"):
-        if "warmer.jit import" not in (source := path.read_text()):
-            continue
-        nodes = ast.parse(source).body
-        imports = [n for n in nodes if isinstance(n, ast.ImportFrom) and "warmer" in n.module]
-        foreign = {a.asname or a.name for n in imports for a in n.names if not a.name.isupper()}
-        for node in nodes:
-            if {"kernel", "helper"} & set(map(ast.unparse, getattr(node, "decorator_list", []))):
-                used = {n.id for part in node.body for n in ast.walk(part) if type(n) is ast.Name}
-                assert not used & foreign, (path.name, node.name)
+@pytest.mark.parametrize("kind", ["kernel", "helper"])
+def test_an_edit_to_a_function_in_another_file_is_noticed(tmp_path, monkeypatch, kind):
+    def load(name, source):
+        (path := tmp_path / f"{name}.py").write_text(source)
+        monkeypatch.setitem(sys.modules, name, module := ModuleType(name))
+        module.__file__ = str(path)
+        exec(compile(source, path, "exec"), vars(module))
+        return module
+
+    for answer in 1, 22:
+        load("inner", f"from warmer import jit\n@jit.{kind}\ndef f(): return {answer}")
+        outer = load("outer", "from inner import f, jit\n@jit.kernel\ndef g(): return f()")
+        assert outer.g() == answer

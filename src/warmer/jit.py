@@ -1,7 +1,4 @@
-"""How every Numba kernel in the package is compiled, and kept on disk.
-
-Numba's cache notices edits only to a kernel's own file, so a kernel calls only functions beside it.
-"""
+"""How every Numba kernel in the package is compiled, and kept on disk."""
 
 # Numba's cache classes have no annotations.
 # mypy: allow-untyped-calls
@@ -14,13 +11,16 @@ from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from functools import cache
 from numbers import Number
+from pathlib import Path
 from subprocess import DEVNULL, Popen
+from types import FunctionType
 from typing import Any, TypeVar, cast
 
 import numba
 import numba.extending
 import numpy as np
 from numba.core.caching import FunctionCache, NullCache
+from numba.core.dispatcher import Dispatcher
 
 from warmer import parallel
 
@@ -35,6 +35,7 @@ _OPTIONS: dict[str, Any] = {
 }
 
 _log = logging.getLogger(__name__)  # Unlike a task's watcher, it is reached from every thread.
+_compiled: set[object] = set()
 _at_first_miss: list[Callable[[], None]] = []
 
 intrinsic: Callable[[Callable[..., object]], Callable[..., None]] = numba.extending.intrinsic
@@ -48,12 +49,14 @@ def kernel(function: Function) -> Function:
         compiled._cache = _Cache(function)
     except RuntimeError:  # Neither the package's folder nor the user's cache can be written.
         compiled._cache = _NoCache()
+    _compiled.add(compiled)
     return cast(Function, compiled)
 
 
 def helper(function: Function) -> Function:
     """A function that only kernels call and that allocates nothing, which compiles much faster."""
     register = numba.extending.register_jitable(_nrt=False, forceinline=True, **_OPTIONS)
+    _compiled.add(function)
     return register(function)
 
 
@@ -104,7 +107,7 @@ class _Cache(FunctionCache):
             super().save_overload(sig, data)
 
     def _index_key(self, sig: Any, codegen: Any) -> Any:
-        """Numba freezes our options and any imported constant into the code, but ignores both."""
+        """Numba watches only a kernel's own file, but builds in our options and what it imports."""
         return super()._index_key(sig, codegen), repr(_OPTIONS), _digest(self._py_func.__globals__)
 
 
@@ -113,13 +116,17 @@ class _NoCache(NullCache):
         _first_without_cache()
 
 
-def _digest(names: Mapping[str, object]) -> str:
-    """Of the constants that are numbers, or tuples or arrays of them."""
+def _digest(names: Mapping[str, Any]) -> str:
+    """Of a module's numeric constants, and of the files that it imports kernels from."""
     digest = hashlib.sha256()
     for name, value in sorted(names.items()):
         numeric = all(isinstance(v, Number) for v in value) if type(value) is tuple else False
         if name.isupper() and (numeric or isinstance(value, Number | np.ndarray)):
             digest.update(np.asarray(value).tobytes())
+        elif isinstance(value, FunctionType | Dispatcher) and value in _compiled:
+            theirs = getattr(value, "py_func", value).__globals__
+            if theirs is not names:
+                digest.update(Path(theirs["__file__"]).read_bytes() + _digest(theirs).encode())
     return digest.hexdigest()
 
 
