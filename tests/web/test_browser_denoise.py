@@ -5,7 +5,7 @@ import pytest
 from PIL import Image
 from playwright.sync_api import expect
 
-from warmer import progress
+from warmer import limits, progress
 from warmer.web.api import denoising
 
 # The spread of the values in the top left 32 × 32 pixels of an image.
@@ -120,11 +120,11 @@ def test_progress_shows_while_searching_goes_on(visit, server, hand_over, monkey
 def test_faults_and_the_lack_of_a_collection_are_explained(visit, serve, hand_over, tmp_path):
     page = visit(serve())
     with (tmp_path / "huge.tif").open("wb") as huge:
-        huge.truncate(2**28 + 1)
+        huge.truncate(limits.UPLOAD_BYTES + 1)
     with page.expect_file_chooser() as chooser:
         page.locator(".drop-zone").click()
     chooser.value.set_files(huge.name)
-    expect(page.get_by_role("alert")).to_contain_text("huge.tif is past the 256 MiB")
+    expect(page.get_by_role("alert")).to_contain_text("huge.tif is past the 2048 MiB")
     hand_over(page, "drop", "notes.png", b"no picture")
     expect(page.locator("main").get_by_role("alert")).to_contain_text("Cannot read notes.png")
     page.get_by_role("link", name="Search").click()

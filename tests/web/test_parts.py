@@ -62,6 +62,24 @@ def test_a_box_finds_its_like_and_says_where(server, archive, encoded):
     assert server("POST", f"{path}/undo") == whole
 
 
+def test_a_box_joins_a_search_whose_marks_stay(server):
+    disc = server.number("discs/1.png")
+    path, _ = server.begin(count=3)
+    server("POST", f"{path}/marks", 204, json={"marks": {disc: "partial"}})
+    body = {"item": disc, "box": [0.05, 0.1, 0.45, 0.9], "count": 4}
+    state = server("POST", f"{path}/examples/box", json=body)
+    assert [(item["number"], mark) for item, mark in state["marks"]] == [(disc, "partial")]
+    assert [seed % 2 for seed in seeds(state["page"])] == [1] * 4
+
+
+def test_a_parts_picture_is_denoised_and_not_its_file(server, archive):
+    part = archive.parts("holiday.eml")[1]
+    key = server("POST", f"/jobs/item?number={server.number(part)}")["key"]
+    copy = server.app.state.jobs.get(key).upload.path
+    assert np.array_equal(Image.open(copy), archive.picture(part))
+    server("DELETE", f"/jobs/{key}", 204)
+
+
 def test_a_new_query_refills_the_page_and_is_undone_saved_and_resumed(server, archive):
     path, first = server.begin(count=100)
     marks = {server.number("discs/4.png"): "relevant"}
