@@ -5,6 +5,7 @@
 
 import gc
 import hashlib
+import inspect
 import logging
 import sys
 from collections.abc import Callable, Iterator, Mapping
@@ -124,7 +125,7 @@ def _digest(names: Mapping[str, Any]) -> str:
         if name.isupper() and (numeric or isinstance(value, Number | np.ndarray)):
             digest.update(np.asarray(value).tobytes())
         elif isinstance(value, FunctionType | Dispatcher) and value in _compiled:
-            theirs = getattr(value, "py_func", value).__globals__
+            theirs = inspect.unwrap(value).__globals__
             if theirs is not names:
                 digest.update(Path(theirs["__file__"]).read_bytes() + _digest(theirs).encode())
     return digest.hexdigest()
