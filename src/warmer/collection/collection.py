@@ -17,7 +17,7 @@ from warmer.collection.readers import Setting, reader
 from warmer.collection.spaces import Space
 from warmer.collection.tree import Rows
 from warmer.errors import WarmerError, check_choice
-from warmer.features.masks import AUTO, load_masked
+from warmer.features.masks import AUTO, load_mask, load_masked
 from warmer.features.picture import WORKING_SIDE, Mask, Pixels, load_pixels
 
 if TYPE_CHECKING:
@@ -62,12 +62,17 @@ class Collection:
     @property
     def spaces(self) -> dict[str, Space]:
         """The features' spaces: those of the generation, then those that users have taught."""
+        given = self.generation.spaces  # Given vectors may have any name.
+        return given | {n: space for n, space in self._taught_spaces.items() if n not in given}
+
+    @property
+    def _taught_spaces(self) -> dict[str, Space]:
         with catalogue.opened(self.path) as database:
             [(lessons,)] = database.execute("SELECT count FROM lessons")
             if lessons != self._taught[0]:
                 spaces = taught.spaces(database, self.generation)
                 self._taught = lessons, {space.recipe.name: space for space in spaces}
-        return self.generation.spaces | self._taught[1]
+        return self._taught[1]
 
     @property
     def keywords(self) -> dict[str, list[str]]:
@@ -82,8 +87,7 @@ class Collection:
 
     @property
     def _keywords(self) -> "Incidence | None":
-        space = self.spaces.get("keywords")
-        return cast("Incidence", space) if space and space.recipe.sparse else None
+        return cast("Incidence | None", self._taught_spaces.get("keywords"))
 
     @property
     def skipped(self) -> dict[str, str]:
@@ -115,9 +119,11 @@ class Collection:
         return catalogue.read_state(self.path) == self._state
 
     def mask(self, id: str) -> Mask | None:
-        """An item's ``(H, W)`` mask at its image's full size, or ``None`` if it has none."""
-        if self.kind(id) != "image" or (row := self.row(id)) >= len(self):
+        """A picture's ``(H, W)`` mask at its full size, or ``None`` if it has none."""
+        if self.kind(id) != "image":
             return None
+        if (row := self.row(id)) >= len(self):  # A folder of masks mirrors only files.
+            return load_mask(AUTO, self.picture(id, longest=None)) if self.masks == AUTO else None
         number = int(self.generation.numbers[row])
         source = self.masks and masking.locate(self.masks, catalogue.read_mask(self.path, number))
         return load_masked(self.file(id), source)[1] if source else None

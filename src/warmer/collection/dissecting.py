@@ -18,7 +18,7 @@ from warmer.collection.readers import Piece, Setting, reader
 from warmer.collection.scanning import holds
 from warmer.collection.tree import Node
 from warmer.errors import WarmerError
-from warmer.features.masks import load_masked
+from warmer.features.masks import AUTO, load_mask, load_masked
 from warmer.features.picture import WORKING_SIDE, Mask, Picture, Pixels, load_pixels
 from warmer.features.registry import REGIONS, feature
 from warmer.media.pictures import picture_size
@@ -117,6 +117,8 @@ def _pieces(
     else:
         pieces = reader(item.kind).read(file, plan.setting)
     for piece in pieces:
+        if piece.path and piece.pixels is not None and plan.masks == AUTO:
+            mask = load_mask(AUTO, piece.pixels)  # Or it would be unlike its own copy in a file.
         if not segments or piece.pixels is None:
             yield piece, mask
             continue

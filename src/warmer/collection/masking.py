@@ -37,7 +37,7 @@ def attach(
     if masks is None:
         return found, {}
     if masks == AUTO:
-        return [i._replace(mask_digest=_FOUND) if i.kind == "image" else i for i in found], {}
+        return [item._replace(mask_digest=_FOUND) for item in found], {}
     # Readers need no image library.
     from warmer.collection.holding import cause_of
     from warmer.collection.scanning import Print, fingerprint, scan

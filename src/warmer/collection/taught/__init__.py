@@ -24,7 +24,6 @@ def spaces(database: sqlite3.Connection, generation: Generation) -> list[Space]:
         for module, table in _TABLES.items()
         if database.execute(f"SELECT 1 FROM {table} LIMIT 1").fetchone()
         for space in import_module(f"{__name__}.{module}").spaces(database, generation)
-        if space.recipe.name not in generation.spaces  # Given vectors may have any name.
     ]
 
 
