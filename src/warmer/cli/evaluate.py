@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from warmer.cli.report import check_plot, save_plot
+from warmer.cli.report import check_plot, printable, save_plot
 from warmer.cli.shell import PATH, force_option, json_option, plot_option, say
 
 if TYPE_CHECKING:
@@ -19,6 +19,7 @@ if TYPE_CHECKING:
 @click.option("--labels", "table", type=PATH, metavar="FILE", help="A table of files and labels.")
 @click.option("--column", metavar="NAME", help="The heading of the labels in that table.")
 @click.option("--methods", metavar="A,B", help="Rankers and baselines.  [default: all]")
+@click.option("--features", metavar="A,B", help="What they look at.  [default: all]")
 @click.option("--searches", default=60, help="Searches for each method.")
 @click.option("--rounds", default=5, help="Pages in a search.")
 @click.option("-n", "page", default=10, help="Items on a page.")
@@ -32,6 +33,7 @@ def evaluate(
     table: Path | None,
     column: str | None,
     methods: str | None,
+    features: str | None,
     plot: Path | None,
     as_json: bool,
     force: bool,
@@ -47,11 +49,17 @@ def evaluate(
     collection = Collection(path)
     check_plot(plot, collection, inputs=[table] if table else [], force=force)
     labels = read_labels(collection, table, column)
-    if 0 < len(labels) < len(collection):
-        say(f"Items that have no label are left out: {len(collection) - len(labels):,}.")
+    unlabelled = set(collection.ids) - {id.partition("#")[0] for id in labels} - labels.keys()
+    if labels and unlabelled:
+        say(f"Items that have no label are left out: {len(unlabelled):,}.")
 
     chosen = (methods or "").replace(",", " ").split() or evaluation.METHODS
-    result = evaluation.evaluate(collection, labels, methods=chosen, **protocol)
+    names = (features or "").replace(",", " ").split() or None
+    taught = [name for name in collection.features if name not in collection.generation.spaces]
+    if taught and not names:
+        note = "If they give the labels away, name the others with --features."
+        say(printable(f"Taught features take part: {', '.join(taught)}. {note}"))
+    result = evaluation.evaluate(collection, labels, methods=chosen, features=names, **protocol)
     save_plot(result, plot)
     if as_json:
         summary = {"searches": len(result.classes), "page": result.page}

@@ -1,6 +1,6 @@
 """What other search tools do with marks, on the same vectors, for comparison."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,10 +15,12 @@ Baseline = Callable[[Floats, Floats, NDArray[np.bool_]], Floats]
 """Scores ``(n, d)`` items, given ``(m, d)`` marked ones, the start item first, and their marks."""
 
 
-def joined_vectors(collection: Collection, rows: NDArray[np.int64]) -> Floats:
+def joined_vectors(
+    collection: Collection, rows: NDArray[np.int64], features: Iterable[str] | None = None
+) -> Floats:
     """These items' vectors, each feature centred and scaled to unit mean square norm."""
-    parts, tree = [np.zeros((len(rows), 1))], collection.generation.tree
-    for space in collection.generation.spaces.values():
+    parts, tree, spaces = [np.zeros((len(rows), 1))], collection.generation.tree, collection.spaces
+    for space in map(spaces.__getitem__, features or spaces):
         marks, places, weights = share(tree, space.members, rows)
         if len(marks):  # An item with several parts in a space gets their mean.
             centred = space.vectors[places] - space.vectors[places].mean(0, dtype=np.float64)

@@ -1,7 +1,7 @@
 """Simulated searches for a rare class, by a user who knows every item's label."""
 
 from collections import defaultdict
-from collections.abc import Hashable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import cache, partial
 from itertools import cycle, islice
@@ -17,6 +17,8 @@ from warmer.errors import WarmerError, check_choice
 from warmer.search.baselines import BASELINES, Baseline, Floats, joined_vectors
 from warmer.search.labels import folder_labels
 from warmer.search.order import highest
+from warmer.search.pool import Pool
+from warmer.search.query import features_in
 from warmer.search.rankers import RANKERS
 from warmer.search.search import Search
 
@@ -61,7 +63,7 @@ def evaluate(
     labels: Mapping[str, Hashable] | None = None,
     *,
     methods: Iterable[str] = METHODS,
-    features: list[str] | None = None,
+    features: Iterable[str] | None = None,
     searches: int = 60,
     rounds: int = 5,
     page: int = 10,
@@ -74,7 +76,7 @@ def evaluate(
     label take no part. Each search takes the next class in turn, keeps ``keep`` of its items among
     all those of other classes, and starts from one of them. Then come ``rounds`` pages of ``page``
     items, all marked truthfully. Recall is the share of the other kept items that were shown.
-    ``features`` limits what warmer's rankers look at.
+    ``features`` limits what all methods look at. By default they have all, taught ones included.
     """
     methods = list(dict.fromkeys([methods] if isinstance(methods, str) else methods))
     for method in methods:
@@ -87,7 +89,9 @@ def evaluate(
     rows = np.array(sorted(map(collection.row, labels)), np.int64)
     ids = np.array(list(map(collection.generation.id, rows)), object)
     trials = list(islice(_trials([labels[id] for id in ids], keep, seed), searches))
-    vectors = cache(partial(joined_vectors, collection, rows))
+    chosen = None if features is None else features_in(collection, features)
+    vectors = cache(partial(joined_vectors, collection, rows, chosen))
+    start = partial(Search, collection, features=chosen, kind=_kind(collection, rows))
 
     recalls = {method: np.empty((searches, rounds)) for method in methods}
     with serial_blas(), progress.task("Searching", searches * len(methods)) as advance:
@@ -95,13 +99,27 @@ def evaluate(
             run = (
                 partial(_run_baseline, BASELINES[method], vectors())
                 if method in BASELINES
-                else partial(_run_ranker, method, collection, features, ids)
+                else partial(_run_ranker, partial(start, ranker=method), ids)
             )
             for trial, recall in zip(trials, recalls[method], strict=True):
                 found = np.cumsum(list(islice(run(trial, page), rounds)))
                 recall[:] = found / (trial.wanted.sum() - 1)
                 advance(1)
     return Evaluation(recalls, tuple(trial.label for trial in trials), page)
+
+
+def _kind(collection: Collection, rows: NDArray[np.int64]) -> str | None:
+    """What a search must ask for to be given the labelled objects."""
+    tree = collection.generation.tree
+    if Pool.of(tree, None).under(None)[rows].all():
+        return None
+    kind, *others = sorted(set(map(tree.kind, rows)))
+    if others:
+        raise WarmerError(
+            f"The labels are on objects of several kinds ({', '.join([kind, *others])}), which no "
+            "search gives together. Label items, or parts of one kind."
+        )
+    return kind
 
 
 def _trials(labels: list[Hashable], keep: int, seed: int) -> Iterator[_Trial]:
@@ -124,21 +142,10 @@ def _trials(labels: list[Hashable], keep: int, seed: int) -> Iterator[_Trial]:
 
 
 def _run_ranker(
-    ranker: str,
-    collection: Collection,
-    features: list[str] | None,
-    ids: NDArray[np.object_],
-    trial: _Trial,
-    page: int,
+    start: Callable[..., Search], ids: NDArray[np.object_], trial: _Trial, page: int
 ) -> Iterator[int]:
     """The number of wanted items on each page."""
-    search = Search(
-        collection,
-        like=ids[trial.start],
-        within=ids[trial.allowed],
-        ranker=ranker,
-        features=features,
-    )
+    search = start(like=ids[trial.start], within=ids[trial.allowed])
     wanted = set(ids[trial.wanted])
     while True:
         shown = [hit.id for hit in search.next(page)]

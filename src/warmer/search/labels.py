@@ -12,8 +12,12 @@ _LABEL_HEADINGS = ("label", "labels", "class", "category")
 
 
 def folder_labels(collection: Collection) -> dict[str, str]:
-    """The folder of each item that lies in one below the source."""
-    return {id: id.rpartition("/")[0] for id in collection.ids if "/" in id}
+    """The folder of each item that lies in one below the source. A mailbox counts as a folder."""
+    labels = {id: id.rpartition("/")[0] for id in collection.ids if "/" in id}
+    for box in map(collection.generation.id, collection.generation.tree.of_kind("mailbox")):
+        labels.pop(box, None)
+        labels |= dict.fromkeys(map(str, collection.parts(box)), box)
+    return labels
 
 
 def keyword_labels(collection: Collection, keywords: Keywords) -> dict[str, str]:
