@@ -170,13 +170,18 @@ def _gather(
 def _choose_features(
     features: Iterable[str] | None, masks: str | None, last: State | None
 ) -> list[str]:
-    """The features of masks come and go with the masks, unless the features are listed."""
+    """The features of masks come and go with the masks, unless the features are listed.
+
+    Regions stay whatever is listed, as marks may lie on them.
+    """
     present = last.features if last and last.source else list(CLASSIC)
     if not masks:
         present = [name for name in present if name not in OF_MASKS] or list(CLASSIC)
     elif not (last and last.masks):
         present = [*present, *OF_MASKS]
     names = present if features is None else expand(features, present)
+    if REGIONS in present and REGIONS not in names:
+        names += [name for name in present if name in OF_SEGMENTS and name not in names]
     if not masks and (idle := [name for name in names if name in OF_MASKS]):
         raise WarmerError(f"{idle[0]!r} describes a mask. Give --masks a folder, or 'auto'.")
     return names
