@@ -98,7 +98,9 @@ def _write_json(results: Sequence[Result], path: Path) -> None:
 
 
 def _place(id: str, mark: Mark | None) -> Path:
-    return Path(mark or "unmarked", to_path(id))
+    """A part lies beside its file, though the name of a page's picture is a path of its own."""
+    item, sign, part = id.partition("#")
+    return Path(mark or "unmarked", to_path(item) + sign + part.replace("/", "%2F"))
 
 
 def _write_folder(
@@ -109,9 +111,8 @@ def _write_folder(
         for result in results:
             copy = draft / _place(result.id, result.mark)
             copy.parent.mkdir(parents=True, exist_ok=True)
-            if (
-                "#" in result.id
-            ):  # The rest of a film or a mailbox is not the result's to give away.
+            # The rest of a film or a mailbox is not the result's to give away.
+            if "#" in result.id:
                 from warmer.collection import copies
 
                 suffix, data = copies.copy(collection, result.id)

@@ -18,6 +18,7 @@ from warmer.search.concepts import query, store
 from warmer.search.concepts.model import THRESHOLD, ClassModel
 from warmer.search.concepts.store import Lesson
 from warmer.search.export import Result, export
+from warmer.search.feedback import Mark
 from warmer.search.naming import check_known, check_name, taken
 from warmer.search.pool import Pool
 from warmer.search.search import Images, Search
@@ -101,7 +102,9 @@ class Concept:
         collection, examples, results = self.collection, set(self.examples), []
         for id, chance in self.tag(threshold=threshold, kind=kind).items():
             file = None if collection.source is None else str(collection.file(id))
-            results.append(Result(id, "relevant" if id in examples else None, None, chance, file))
+            part = collection.part(row) if (row := collection.row(id)) >= len(collection) else None
+            mark: Mark | None = "relevant" if id in examples else None
+            results.append(Result(id, mark, None, chance, file, part))
         export(results, Path(path), collection, links=links, force=force)
 
     def _rows(self, kind: str | None, within: Iterable[str] | None) -> Rows:
