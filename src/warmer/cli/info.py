@@ -29,6 +29,7 @@ def info(path: Path, as_json: bool) -> None:
         "Collection": summary.collection,
         "Source": summary.source or "given vectors",
         "Items": f"{summary.items:,}",
+        "Kinds": ", ".join(f"{kind} {count:,}" for kind, count in summary.kinds.items()),
         "Masks": (summary.masks or "none") + lacking,
         "Searches": ", ".join(summary.searches) or "none saved",
         "Concepts": ", ".join(summary.concepts) or "none taught",

@@ -89,7 +89,8 @@ def search(
         check_outputs([plot, None if export.is_dir() else export], inputs=files, force=force)
     session = Search(collection) if resume is None else Search.load(collection, resume)
     session.ranker = ranker or session.ranker
-    session.kind = kind or session.kind
+    if kind:
+        session.kind = kind
     if keywords:
         session.keywords = keywords
     if concepts:

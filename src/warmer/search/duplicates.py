@@ -24,8 +24,15 @@ def duplicates(collection: Collection, item: Image) -> dict[str, float]:
 
     The features propose items, and a comparison of the pictures' details decides: many defects look
     alike, but only a copy has each speck in the same place. Given vectors must nearly coincide.
+    A message, a page or a film goes by the picture that stands for it.
     """
-    search = Search(collection, like=Example(item), kind="image")
+    search = Search(collection)
+    if isinstance(item, str) and item in collection and collection.source is not None:
+        if (cover := collection.cover(item)) is None:
+            raise WarmerError(f"{item!r} has no picture, and only those are compared. Name one.")
+        item = cover
+    search.mark(relevant=Example(item))
+    search.kind = "image"
     compare: Callable[[str], float]
     if collection.source is None:
         compare, least = partial(_cosine, collection, str(item)), _LEAST_COSINE

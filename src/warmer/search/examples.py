@@ -57,6 +57,11 @@ class Outsider:
                 f"{collection.path} was made from vectors, so warmer cannot describe an "
                 "outside example for it. Give the id of one of its items."
             )
+        if "image" not in collection.kinds:
+            raise WarmerError(
+                f"{collection.path} holds no pictures to compare an example with. "
+                "Search it by words, or give the id of one of its items."
+            )
         if isinstance(image, str):
             mask = collection.mask(image) if mask is None else mask
             image = collection.picture(image, longest=None)

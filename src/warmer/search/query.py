@@ -26,6 +26,11 @@ class Query:
             raise WarmerError(
                 f"Cannot search {collection!r}. Open it with warmer.Collection first."
             )
+        if not collection.generation.spaces:
+            raise WarmerError(
+                f"{collection.path} holds no picture and no text to search by. "
+                "Add some to its folder, and index that again."
+            )
         self.collection = collection
         self._generation = collection.generation
         self._name: str | None = None
@@ -138,7 +143,7 @@ def features_in(collection: Collection, names: Iterable[str]) -> list[str]:
     known = collection.features
     chosen: list[str] = []
     for name in [names] if isinstance(names, str) else names:
-        chosen += GROUPS.get(name, [name])
+        chosen += [name] if name in known else GROUPS.get(name, [name])
     for name in chosen or [""]:
         check_choice("feature", name, known)
     return list(dict.fromkeys(chosen))
