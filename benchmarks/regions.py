@@ -98,7 +98,7 @@ def recall():
     def recalls(name, features):
         run = partial(warmer.evaluate, indexed(name), methods="gp", features=features)
         if name != "fashion":
-            return run(searches=given.searches // 4).recalls["gp"][:, -1]
+            return run(searches=given.searches // 12).recalls["gp"][:, -1]
         # A photo without the keyword is a class of one, which is never searched for.
         tasks = ({id: word in some or id for id, some in words.items()} for word in classes)
         each = given.searches // len(classes)
@@ -143,7 +143,7 @@ tables = {table.__name__: table for table in (segments, boxes, recall, focus)}
 parser = arguments(__doc__)
 parser.add_argument("--only", nargs="+", choices=tables, default=tables)
 parser.add_argument("--sets", nargs="+", choices=FOLDERS, default=FOLDERS, help="for recall")
-parser.add_argument("--searches", type=int, default=490, help="on fashion; a quarter on the others")
+parser.add_argument("--searches", type=int, default=1470, help="on fashion; a twelfth elsewhere")
 parser.add_argument("--shuffles", type=int, default=2)
 parser.add_argument("--keep", type=Path, help="folder that keeps the collections between runs")
 given = parser.parse_args()
