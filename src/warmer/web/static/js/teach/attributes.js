@@ -1,14 +1,14 @@
 // An attribute: learning one from labels, and the way to its map.
 
-import { about, get, post, remove, upload } from "../api.js";
+import { about, get, post, upload } from "../api.js";
 import { counted, fill, h } from "../dom.js";
 import { percent } from "../kinds.js";
 import { labelColour } from "../maps/painting.js";
-import { confirming, notify } from "../notices.js";
+import { notify } from "../notices.js";
 import { keywordNames } from "../search/query.js";
 import { search } from "../search/store.js";
-import { chip, field, iconButton, segments, sheet, suggestions } from "../widgets.js";
-import { lessonForm, nameInput } from "./lessons.js";
+import { chip, field, segments, sheet, suggestions } from "../widgets.js";
+import { lessonEntry, lessonForm, nameInput } from "./lessons.js";
 
 const MOST_NAMED = 24;
 
@@ -22,31 +22,13 @@ export const legend = (names) =>
   );
 
 export function attributeEntry(name, changed) {
-  const facts = h("p.muted", "Loading…");
-  const classes = h("div");
   const href = `#/maps${search.key ? `/${search.key}` : ""}`;
-  const forget = () =>
-    confirming("Delete this attribute?", `“${name}”, its labels and its map will be forgotten for everyone.`, "Delete", () =>
-      remove("attributes", { name }).then(changed),
-    );
-  get("attributes", { name }).then(
-    (attribute) => {
-      facts.textContent = `${counted(attribute.labelled, "label")} · ${percent(attribute.accuracy)} told right when left out`;
-      fill(classes, legend(attribute.classes));
-    },
-    (error) => (facts.textContent = error.message),
-  );
-  return h(
-    "section.lesson",
-    { "aria-label": name },
-    h(
-      "div.row.wrap",
-      h("div.about", h("h3", name), facts),
-      h("a.button", { href, onclick: () => sessionStorage.setItem("feature", name) }, "See its map"),
-      iconButton("bin", `Delete ${name}`, forget),
-    ),
-    classes,
-  );
+  const toMap = h("a.button", { href, onclick: () => sessionStorage.setItem("feature", name) }, "See its map");
+  const describe = async () => {
+    const { labelled, accuracy, classes } = await get("attributes", { name });
+    return [`${counted(labelled, "label")} · ${percent(accuracy)} told right when left out`, legend(classes)];
+  };
+  return lessonEntry("attribute", name, toMap, describe, changed);
 }
 
 export function askForAttribute(changed) {

@@ -1,16 +1,16 @@
 // A concept: what it has learned, and the collection ranked or tagged by it.
 
-import { blob, get, post, remove } from "../api.js";
+import { blob, get, post } from "../api.js";
 import { counted, fill, h } from "../dom.js";
 import { download } from "../files.js";
 import { percent } from "../kinds.js";
-import { busyWith, confirming, notify, reporting } from "../notices.js";
+import { busyWith, notify, reporting } from "../notices.js";
 import { plainCard } from "../search/card.js";
 import { featureName } from "../search/sidebar.js";
 import { search, showSearch } from "../search/store.js";
 import { openViewer } from "../viewer/viewer.js";
 import { dialog, field, iconButton } from "../widgets.js";
-import { nameInput } from "./lessons.js";
+import { lessonEntry, nameInput } from "./lessons.js";
 
 const PREVIEW = 12;
 const STEP = 120;
@@ -23,36 +23,18 @@ const cards = ({ items, chances }) =>
   });
 
 export function conceptEntry(name, changed) {
-  const facts = h("p.muted", "Learning…");
-  const strip = h("div.grid.strip");
   const find = busyWith(() => search.start({ query: { concepts: [name] } }).then(showSearch));
   const rank = busyWith(async () => showRanking(await get("concepts", { name, count: STEP }), changed));
-  const forget = () =>
-    confirming("Delete this concept?", `“${name}” and its examples will be forgotten for everyone.`, "Delete", () =>
-      remove("concepts", { name }).then(changed),
-    );
-  get("concepts", { name, count: PREVIEW }).then(
-    (concept) => {
-      const features = Object.keys(concept.features).map(featureName).join(", ");
-      const taught = `${counted(concept.examples, "example")}, ${counted(concept.counter_examples, "counter-example")}`;
-      facts.textContent = `${taught} · quality ${percent(concept.quality)} · by ${features}`;
-      facts.title = "Quality: how often an example that was left out ranks above something else. Chance is 50%.";
-      fill(strip, cards(concept));
-    },
-    (error) => (facts.textContent = error.message),
-  );
-  return h(
-    "section.lesson",
-    { "aria-label": name },
-    h(
-      "div.row.wrap",
-      h("div.about", h("h3", name), facts),
-      h("button", { onclick: find }, "Search"),
-      h("button", { onclick: rank }, "Rank and tag"),
-      iconButton("bin", `Delete ${name}`, forget),
-    ),
-    strip,
-  );
+  const actions = [h("button", { onclick: find }, "Search"), h("button", { onclick: rank }, "Rank and tag")];
+  const describe = async () => {
+    const concept = await get("concepts", { name, count: PREVIEW });
+    const features = Object.keys(concept.features).map(featureName).join(", ");
+    const taught = `${counted(concept.examples, "example")}, ${counted(concept.counter_examples, "counter-example")}`;
+    const title = "How often an example that was left out ranks above something else. Chance is 50%.";
+    const quality = h("span", { title }, `quality ${percent(concept.quality)}`);
+    return [[taught, " · ", quality, ` · by ${features}`], h("div.grid.strip", cards(concept))];
+  };
+  return lessonEntry("concept", name, actions, describe, changed);
 }
 
 function showRanking(ranking, changed) {

@@ -1,11 +1,24 @@
-// Teaching the collection from the marks of the open search.
+// What concepts and attributes share, and teaching from the marks of the open search.
 
-import { post, refreshAbout } from "../api.js";
+import { post, refreshAbout, remove } from "../api.js";
 import { counted, fill, h } from "../dom.js";
-import { notify } from "../notices.js";
+import { confirming, notify } from "../notices.js";
 import { keywordNames } from "../search/query.js";
 import { search } from "../search/store.js";
-import { field, sheet, suggestions } from "../widgets.js";
+import { field, iconButton, sheet, suggestions } from "../widgets.js";
+
+/** A concept or an attribute in a list. `describe` gives a line of facts and what goes below it. */
+export function lessonEntry(noun, name, actions, describe, deleted) {
+  const facts = h("p.muted", "Loading…");
+  const consequence = `“${name}” and all that it was taught will be forgotten for everyone.`;
+  const forget = () => confirming(`Delete this ${noun}?`, consequence, "Delete", () => remove(`${noun}s`, { name }).then(deleted));
+  const top = h("div.row.wrap", h("div.about", h("h3", name), facts), actions, iconButton("bin", `Delete ${name}`, forget));
+  describe().then(
+    ([line, below]) => (fill(facts, line), top.after(below)),
+    (error) => fill(facts, error.message),
+  );
+  return h("section.lesson", { "aria-label": name }, top);
+}
 
 /** A form whose `send` gets {}, or once a name has proved to be taken { add } or { replace }. */
 export function lessonForm(label, fields, send) {
