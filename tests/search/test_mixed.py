@@ -129,6 +129,27 @@ def test_regions_stay_when_features_are_listed(folder, index):
     assert index(segments=False).features == ["grey_histogram"]
 
 
+def test_keywords_follow_a_message_to_another_mailbox_and_back(mixed, folder, index):
+    c = index()
+    name = c.parts("dark.mbox")[0].partition("#")[2]
+    warmer.tag(c, [f"dark.mbox#{name}", f"dark.mbox#{name}#image1"], add="kept")
+    for old, new in ("dark", "light"), ("light", "dark"):
+        boxes = [mailbox.mbox(folder / f"{box}.mbox") for box in (old, new)]
+        boxes[1].add(boxes[0].pop(0 if old == "dark" else 3))
+        for box in boxes:
+            box.close()
+        assert list(index().keywords) == [f"{new}.mbox#{name}", f"{new}.mbox#{name}#image1"]
+
+
+def test_marks_do_not_pass_to_another_region_of_the_same_name(folder, index):
+    (folder / "0.png").write_bytes(spotted(0))
+    warmer.tag(index(segments=True), ["0.png", "0.png#segment1"], add="spot")
+    (folder / "0.png").write_bytes(spotted(20))
+    assert list(index().keywords) == ["0.png"]
+    (folder / "0.png").write_bytes(spotted(0))
+    assert list(index().keywords) == ["0.png", "0.png#segment1"]
+
+
 def test_a_folder_without_pictures_says_so(folder, index):
     (folder / "empty.mbox").touch()
     with pytest.raises(warmer.WarmerError, match="no picture and no text"):

@@ -90,7 +90,7 @@ class Record(NamedTuple):
     number: int
     """Stays the same through renames and edits. All that users make refers to it."""
     id: str
-    """An item's id. Of a part's, only the last name, so that renaming a file changes one row."""
+    """An item's id. Of a part, only what tells it from its siblings, so a rename is one row."""
     kind: str
     parent: int | None = None
     digest: bytes | None = None

@@ -72,17 +72,31 @@ def identify(
 def identify_parts(
     tree: Tree, items: list[Record], known: dict[tuple[int, str], int], fresh: Iterator[int]
 ) -> tuple[list[int], list[Record]]:
-    """The number of every object in the tree, and the records of the parts that are new.
+    """The number of every object in the tree, and the records of the parts that are new or moved.
 
-    A part goes by its parent and its name.
+    A part goes by its parent and its :func:`_signature`. A message's name is a digest, so it is
+    followed from one mailbox to another.
     """
     numbers, new = [item.number for item in items], []
+    messages = [row for row in tree.of_kind("message").tolist() if row >= tree.items]
+    boxed = {(numbers[tree.parents[row]], tree.name(row)) for row in messages}
+    arrived = {name for _, name in boxed - known.keys()}
+    departed = {key[1]: known[key] for key in known if key[1] in arrived and key not in boxed}
     for row, parent in enumerate(tree.parents[tree.items :].tolist(), tree.items):
-        name = tree.name(row)
+        name = _signature(tree, row)
         if (number := known.get((numbers[parent], name))) is None:
-            new.append(Record(number := next(fresh), name, tree.kind(row), numbers[parent]))
+            number = departed.pop(name, None) or next(fresh)
+            new.append(Record(number, name, tree.kind(row), numbers[parent]))
         numbers.append(number)
     return numbers, new
+
+
+def _signature(tree: Tree, row: int) -> str:
+    """Shots and regions are named by counting, so after an edit a name may mean another one."""
+    if tree.kind(row) not in ("shot", "region"):
+        return tree.name(row)
+    details = tree.details(row)
+    return f"{tree.name(row)} {details.box or (details.span and round(details.span[0]))}"
 
 
 def compare(records: list[Record], known: list[Record]) -> tuple[Changes, list[Record]]:
