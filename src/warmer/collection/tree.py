@@ -104,13 +104,6 @@ class Tree:
         return self._of_kind[kind]
 
     @cached_property
-    def item_rows(self) -> Rows:
-        """The items. Where they are just the images, it is the very array that those are."""
-        images = self.of_kind("image")
-        same = len(images) == self.items and images[-1] == self.items - 1
-        return images if same else np.arange(self.items)
-
-    @cached_property
     def present_kinds(self) -> list[str]:
         return [KINDS[kind] for kind in np.flatnonzero(np.bincount(self.kinds))]
 
