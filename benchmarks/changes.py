@@ -1,19 +1,14 @@
 """Change points: annotated series, false changes, power, calibration and speed, against peers."""
 
 import json
-import tempfile
-from pathlib import Path
 
 import fastcpd
 import numpy as np
-import pandas
 import ruptures
 from common import arguments, print_table, race
 from scipy.signal import lfilter
 
 import warmer
-from warmer.media import tables
-from warmer.media.tables.series import Selection, select
 
 MARGIN = 5
 
@@ -176,30 +171,10 @@ def speed(data):
     print_table(["1,000 steps", "Method", "Reported", "Found", "Seconds", "× fastcpd"], rows)
 
 
-def table_speed(data):
-    n, random = 10**6, np.random.default_rng(0)
-    with tempfile.TemporaryDirectory() as folder:
-        source, target = Path(folder, "in.csv"), Path(folder, "out.csv")
-        columns = {"depth": np.arange(n) / 20, "a": random.normal(size=n), "b": random.random(n)}
-        pandas.DataFrame(columns).to_csv(source, index=False, float_format="%.4f")
-        table, frame = tables.read_table(source), pandas.read_csv(source)
-        runners = {
-            "read, warmer": lambda: select(tables.read_table(source), Selection()),
-            "read, pandas": lambda: pandas.read_csv(source),
-            "read, numpy.loadtxt": lambda: np.loadtxt(source, delimiter=",", skiprows=1),
-            "write, warmer": lambda: tables.rewrite_table(
-                target, table, {1: columns["a"], 2: columns["b"]}
-            ),
-            "write, pandas": lambda: frame.to_csv(target, index=False),
-        }
-        times = race(*runners.values(), repeats=3)
-    print_table(["10⁶ rows", "Seconds"], zip(runners, (f"{t:.2f}" for t in times), strict=True))
-
-
 if __name__ == "__main__":
     parts = {
         part.__name__: part
-        for part in (annotated, false_changes, power, calibration, speed, table_speed)
+        for part in (annotated, false_changes, power, calibration, speed)
     }
     parser = arguments(__doc__)
     parser.add_argument("--only", nargs="+", choices=parts, default=parts)
