@@ -25,7 +25,7 @@ def test_every_output(cli, first):
     done = cli("flow", "a.png", "b.png", "--model", "fluid", "--lame-ratio", "-1.5", *outputs)
     report = json.loads(done.stdout)
     assert (report["lame_ratio"], round(report["mean_dx"], 1)) == (-1.5, 2)
-    assert abs(read_flo(Path("f.flo")) - (2, 0)).mean() < 0.03
+    assert abs(read_flo("f.flo") - (2, 0)).mean() < 0.03
     warped = np.asarray(PIL.Image.open("w.png"))
     assert warped.dtype == np.uint16
     assert abs(warped - first)[:, :-2].mean() < 40

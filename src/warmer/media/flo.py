@@ -43,8 +43,9 @@ def write_flow(path: Path, flow: NDArray[np.floating]) -> None:
             write_image(path, Image(np.moveaxis(vectors, 2, 0), "CYX"))
 
 
-def read_flo(path: Path) -> NDArray[np.float32]:
+def read_flo(path: Path | str) -> NDArray[np.float32]:
     """Read a ``.flo`` file, with NaN where the motion is unknown."""
+    path = Path(path)
     try:
         start = first_bytes(path, _HEADER.size)
         if not start.startswith(_TAG):

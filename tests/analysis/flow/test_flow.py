@@ -3,6 +3,7 @@ import copy
 import numpy as np
 import PIL.Image
 import pytest
+import tifffile
 from scipy import ndimage
 
 import warmer
@@ -33,12 +34,19 @@ def test_a_large_shift_is_found_as_dx_dy(model):
     assert error(flow, (13, -7)) < 0.05
 
 
+@both
+def test_a_jump_of_a_third_of_the_frame_is_found(model):
+    scene = texture(90, 130)
+    assert error(warmer.flow(scene[:72, 30:126], scene[15:87, :96], model=model), (30, -15)) < 0.2
+
+
 def test_units_exposure_and_colour_do_not_matter():
     first, second = shifted(2, 1)
     pairs = [
         (1e-30 * first + 1e-24, 1e-30 * second + 1e-24),
         (first.astype(np.int16), (100 * second).astype(np.int32)),
         (np.dstack([first] * 3), second),
+        [np.dstack([frame, 0 * frame + 65535]) for frame in (first, second)],
         [np.dstack([frame, -frame, 0 * frame]) for frame in (first, second)],
     ]
     for pair in pairs:
@@ -54,6 +62,25 @@ def test_gaps_are_bridged(model):
     flow = warmer.flow(first, second, model=model)
     assert np.isfinite(flow).all()
     assert error(flow, (3, -2)) < 0.1
+
+
+@both
+def test_half_of_the_pixels_may_be_missing_at_random(model):
+    frames = np.array(shifted(3, -2))
+    frames[np.random.default_rng(0).random(frames.shape) < 0.5] = np.nan
+    assert error(warmer.flow(*frames, model=model), (3, -2)) < 0.3
+
+
+@both
+@pytest.mark.parametrize("grain", [0, 1])
+def test_noise_is_no_feature_unless_both_frames_share_it(model, grain):
+    noise = np.random.default_rng(0).normal(size=(2, 64, 64))
+    first, second = ndimage.gaussian_filter(noise, (0, grain, grain))
+    assert not warmer.flow(first, second, model=model).any()
+    y, x = np.indices(first.shape) - 31.5
+    turn = 0.15 * np.array([x, -y])
+    first = ndimage.map_coordinates(second, np.indices(first.shape) + turn, mode="reflect")
+    assert error(warmer.flow(first, second, model=model), np.dstack(turn[::-1])) < 0.5
 
 
 @both
@@ -97,6 +124,18 @@ def test_the_data_tell_a_vortex_from_a_source(turning):
     assert error(blind, np.dstack(truth)) < min(0.04, 0.7 * error(wrong, np.dstack(truth)))
     rates = blind.vorticity[32, 40], blind.divergence[32, 40]
     assert rates == pytest.approx((0.5, 0) if turning else (0, 0.5), abs=0.04)
+
+
+def test_a_strong_vortex_is_not_taken_for_squeezing(data):
+    second = tifffile.imread(data / "fluid-pairs" / "White_Oval_1.tif").astype(float)
+    grid, random = np.indices(second.shape), np.random.default_rng(0)
+    y, x = (grid[0] - 120) / 20, (grid[1] - 170) / 20
+    truth = 11 * np.exp(0.5 - (x**2 + y**2) / 2) * np.array([y, -x])
+    first = ndimage.map_coordinates(second, grid + truth[::-1], mode="reflect")
+    frames = (frame + random.normal(0, 2, frame.shape) for frame in (first, second))
+    flow = warmer.flow(*frames, model="fluid")
+    assert flow.lame_ratio > 1000
+    assert error(flow, np.dstack(truth)) < 0.04
 
 
 def test_a_middlebury_pair(data):

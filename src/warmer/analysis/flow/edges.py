@@ -32,9 +32,8 @@ _REACHES = (2, 7, 18)
 _WIDE, _NARROW = medians.neighbours(64, 8), medians.neighbours(64, 3.7)
 
 
-def estimate(levels: Iterable[Level], advance: Callable[[float], None]) -> Planes:
-    """The flow through levels from coarse to fine."""
-    flow = np.zeros((2, 1, 1), np.float32)
+def estimate(levels: Iterable[Level], flow: Planes, advance: Callable[[float], None]) -> Planes:
+    """``flow`` refined from coarse levels to fine."""
     for level in levels:
         start = resize_flow(flow, level.shape)
         flow = np.empty_like(start)

@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from warmer import progress
-from warmer.analysis.flow import edges, fluid, pyramid
+from warmer.analysis.flow import edges, fluid, matching, pyramid
 from warmer.analysis.flow.frames import paired
 from warmer.analysis.flow.result import Flow
 from warmer.errors import WarmerError, check_choice, check_number
@@ -50,12 +50,16 @@ def flow(
         vectors = np.zeros((2, *shape), np.float32)
         ratio = lame_ratio or 0.0
     else:
+        start = matching.jump(frames[0], frames[1], sizes[-1])
+        doubted = None if matching.share_a_pattern(*frames) else tuple(frames)
         levels = pyramid.levels(frames, sizes, method.PRESMOOTH)
         with progress.task("Finding the flow", sum(h * w for h, w in sizes)) as advance:
             if model == "fluid":
-                vectors, ratio = fluid.estimate(levels, lame_ratio, advance)
+                vectors, ratio = fluid.estimate(levels, start, lame_ratio, advance)
             else:
-                vectors = edges.estimate(levels, advance)
+                vectors = edges.estimate(levels, start, advance)
+        if doubted and not matching.explains(vectors, *doubted):  # Noise is no feature.
+            vectors[:], ratio = 0, lame_ratio or 0.0
 
     result = np.stack(list(vectors), axis=-1).view(Flow)
     result.model, result.backdrop = model, backdrop

@@ -24,7 +24,10 @@ PRESMOOTH = 0.3
 
 _SPACING = 4
 _ORDER = 3
-_WARPS = 3
+_WARPS = (3, 8)
+"""The fewest and the most on a level. What a strong vortex leaves undone looks like squeezing."""
+_SETTLED = 0.15
+"""A level is done once a warp moves no pixel further than this."""
 _UPDATES = (3, 2, 2, 1)
 """How often the moduli are updated in each further warp of the finest level."""
 _DOUBT = 5
@@ -36,16 +39,15 @@ _SPLINE_POWER = (151 / 315) ** 2
 
 
 def estimate(
-    levels: Iterable[Level], ratio: float | None, advance: Callable[[float], None]
+    levels: Iterable[Level], flow: Planes, ratio: float | None, advance: Callable[[float], None]
 ) -> tuple[Planes, float]:
-    """The flow through levels from coarse to fine, and its λ/μ: ``ratio``, if that is given."""
-    flow = np.zeros((2, 1, 1), np.float32)
+    """``flow`` refined from coarse levels to fine, and its λ/μ: ``ratio``, if that is given."""
     shares = np.array([1, np.clip(2 + (ratio or 0), 1 / _CONTRAST, _CONTRAST)])
     for level in levels:
         flow, box = resize_flow(flow, level.shape), _Box(level.shape)
         spectrum = np.zeros((2, 1, *box.grid), np.float32)
         nodes, noise = None, np.inf
-        for warp, updates in enumerate((0, *_UPDATES) if level.finest else (0,) * _WARPS):
+        for warp, updates in enumerate((0, *_UPDATES) if level.finest else (0,) * _WARPS[1]):
             data = _Data.measure(level, box, flow, nodes)
             # A stiff fluid's misfit looks like noise, which would ask for a stiffer fluid still.
             # So the fluid starts soft, and the noise that it leaves may only fall.
@@ -57,8 +59,10 @@ def estimate(
                 moduli = data.updated(spectrum, moduli, noise, tied=ratio is not None)
                 spectrum = data.solve(spectrum, moduli, noise)
             nodes = data.nodes(spectrum)
-            flow = box.to_pixels(nodes)
-            advance(flow[0].size / (1 + len(_UPDATES) if level.finest else _WARPS))
+            moved = np.abs(flow - (flow := box.to_pixels(nodes))).max()
+            if not level.finest and warp >= _WARPS[0] - 1 and moved < _SETTLED:
+                break
+        advance(flow[0].size)
     return flow, float(moduli[1] / moduli[0] - 2) if ratio is None else ratio
 
 

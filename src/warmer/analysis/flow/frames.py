@@ -41,28 +41,30 @@ def paired(first: ArrayLike, second: ArrayLike) -> list[Frame]:
         images = [image[..., :3].mean(axis=2, keepdims=True) for image in images]
     (low, span), (other_low, other_span) = ranges = list(map(_range, images))
     # Motion alone changes the range a little. Much more is another exposure, or other units.
-    if abs(other_low - low) + abs(other_span - span) < 0.25 * span:
+    if np.abs(other_low - low).max() + abs(other_span - span) < 0.25 * span:
         ranges[1] = ranges[0]
     frames = []
     for image, (low, span) in zip(images, ranges, strict=True):
         values = np.moveaxis(image, 2, 0).astype(float_type(image), order="C")
-        values -= low
+        values -= low[:, None, None]
         values /= span or 1
         # A few hot pixels must not outweigh the picture, or overflow.
         frames.append(filled(_SPAN * values.clip(-8, 8, out=values).astype(np.float32)))
     return frames
 
 
-def _range(image: NDArray[Any]) -> tuple[float, float]:
-    """The least value and the span of all but the extremes, or of all if the rest is flat."""
+def _range(image: NDArray[Any]) -> tuple[NDArray[np.float64], float]:
+    """Each channel's least value and the widest span, without extremes unless the rest is flat.
+
+    So a channel that is far brighter, as an opaque alpha is, does not flatten the others.
+    """
     step = 1 + int((image.size / 2**17) ** 0.5)
     for sample, tail in (image[::step, ::step], 0.5), (image, 0):
-        known = sample[~np.isnan(sample)].astype(np.float64)
-        if not known.size:
-            continue
-        low, high = np.percentile(known, [tail, 100 - tail])
-        if high > low or not tail:
-            return float(low), float(high - low)
+        known = [c[~np.isnan(c)].astype(np.float64) for c in np.moveaxis(sample, 2, 0)]
+        ends = [np.percentile(c, [tail, 100 - tail]) if c.size else (0, 0) for c in known]
+        low, high = np.transpose(np.array(ends, np.float64))
+        if (high > low).any() or (not tail and any(c.size for c in known)):
+            return low, float((high - low).max())
     raise WarmerError("A frame holds only missing values. Give one with measurements.")
 
 

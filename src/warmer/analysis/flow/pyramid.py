@@ -145,4 +145,10 @@ def local_mean(planes: Planes, weights: Planes, deviation: float) -> Planes:
 
 def _trust(known: Planes | None) -> Planes | None:
     """Derivatives reach into the neighbours, so a pixel beside a gap counts for little too."""
-    return None if known is None else (known[0] * smooth(known[0], 1)).clip(0, 1) ** 4
+    if known is None:
+        return None
+    trust = (known[0] * smooth(known[0], 1)).clip(0, 1) ** 4
+    # Where gaps are strewn all over, the best that there is has to do.
+    usual = float(trust.sum()) / (float(known.sum()) + 1e-30)
+    raised: Planes = (trust / (usual or 1)).clip(0, 1)
+    return raised
