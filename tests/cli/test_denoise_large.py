@@ -103,3 +103,16 @@ def test_a_cluster_shares_out_the_files_of_a_folder(cli, cluster, monkeypatch):
     assert there.stdout.replace("there", "here") == here.stdout
     assert "b.png" in there.stderr
     np.testing.assert_array_equal(np.load("there/c.npy"), np.load("here/c.npy"))
+
+
+def test_error_bars_of_packed_values_keep_the_scale_and_lose_the_offset(cli):
+    values = np.random.default_rng(0).normal(0, 50, (40, 40)).astype(np.int16)
+    zarr.create_array("a.zarr", data=values, attributes={"scale_factor": 0.01, "add_offset": 273})
+    cli("denoise", "a.zarr", "-o", "b.zarr", "--std", "std.zarr", "--method", "diffusion")
+    assert dict(zarr.open("b.zarr").attrs) == {"scale_factor": 0.01, "add_offset": 273}
+    assert dict(zarr.open("std.zarr").attrs) == {"scale_factor": 0.01}
+
+
+def test_a_signal_is_not_sent_from_tiff_to_tiff(cli):
+    np.save("a.npy", np.arange(50.0))
+    assert "Use .npy or .zarr" in cli("denoise", "a.npy", "-o", "b.tif", status=1).output

@@ -15,6 +15,7 @@ from warmer.diffusion import Floats
 from warmer.diffusion.geometry import Geometry, float_type
 from warmer.errors import WarmerError
 from warmer.media.formats import check_writable, read_image, write_image
+from warmer.media.formats.zarr import without_offset
 from warmer.media.image import Image
 
 
@@ -93,4 +94,4 @@ def with_result(image: Image, values: Floats) -> Image:
 
 def with_error_bars(image: Image, std: Floats) -> Image:
     """Error bars as an image of floats, in the same place as the one that they belong to."""
-    return replace(in_floats(image), inverted=False, profile=None).with_values(std)
+    return replace(without_offset(in_floats(image)), inverted=False, profile=None).with_values(std)

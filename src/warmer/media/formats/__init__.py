@@ -96,7 +96,8 @@ def _prepared(path: Path, image: Image) -> tuple[Format, Image]:
     format = _BY_SUFFIX[suffix]
     image = image if format.scales else image.measured()
     if lost := format.lacks(suffix, image):
-        raise WarmerError(f"Cannot write {path}: {suffix} cannot hold {lost}. Use .tif or .npy.")
+        others = ".npy or .zarr" if format is tiff.FORMAT else ".tif or .npy"
+        raise WarmerError(f"Cannot write {path}: {suffix} cannot hold {lost}. Use {others}.")
     return format, image
 
 

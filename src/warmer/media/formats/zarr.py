@@ -61,6 +61,15 @@ def described(root: Any, array: Any, samples: NDArray[Any]) -> Image:
     return replace(image.with_spacing(spacing, 1.0 if physical else None), native=native)
 
 
+def without_offset(image: Image) -> Image:
+    """For differences, to which xarray must not add the offset of packed values."""
+    if "zarr" not in image.native:
+        return image
+    attributes, *rest = image.native["zarr"]
+    kept = {name: value for name, value in attributes.items() if name != "add_offset"}
+    return replace(image, native={"zarr": (kept, *rest)})
+
+
 def _pyramids(attributes: dict[str, Any]) -> Any:
     return attributes.get("ome", attributes).get("multiscales")
 
