@@ -172,10 +172,7 @@ def speed(data):
 
 
 if __name__ == "__main__":
-    parts = {
-        part.__name__: part
-        for part in (annotated, false_changes, power, calibration, speed)
-    }
+    parts = {part.__name__: part for part in (annotated, false_changes, power, calibration, speed)}
     parser = arguments(__doc__)
     parser.add_argument("--only", nargs="+", choices=parts, default=parts)
     options = parser.parse_args()

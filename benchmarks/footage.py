@@ -17,7 +17,7 @@ def write(path, frames, rate=RATE, preset="veryfast"):
         stream = output.add_stream("libx264", rate, {"preset": preset})
         for number, pixels in enumerate(frames):
             if number == 0:
-                stream.height, stream.width = pixels.shape[:2]
+                stream.codec_context.height, stream.codec_context.width = pixels.shape[:2]
             frame = av.VideoFrame.from_ndarray(np.clip(pixels, 0, 255).astype(np.uint8), "rgb24")
             output.mux(stream.encode(frame))
         output.mux(stream.encode(None))

@@ -29,7 +29,7 @@ def write(path, frames, *, times=None, sound=None, codec="libx264", prepare=None
     times = np.arange(len(frames)) / 25 if times is None else times
     with av.open(str(path), "w", **options) as output:
         stream = output.add_stream(codec, 25, {"g": "12"}, bit_rate=600_000)
-        stream.height, stream.width = frames[0].shape[:2]
+        stream.codec_context.height, stream.codec_context.width = frames[0].shape[:2]
         stream.codec_context.thread_count = 1
         if codec == "libx264":
             stream.codec_context.time_base = Fraction(1, 1000)

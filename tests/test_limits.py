@@ -173,9 +173,11 @@ def test_rows_past_the_limit_are_refused(tmp_path, monkeypatch):
 
 
 @pytest.mark.filterwarnings("error")
-@pytest.mark.parametrize("name", ["a.png", "a.jpg", "a.tif"])
+@pytest.mark.parametrize("name", ["a.png", "a.jpg", "a.tif", "a.webp", "a.gif", "a.bmp"])
 def test_pillows_own_limit_neither_applies_nor_is_changed(tmp_path, monkeypatch, name):
-    PIL.Image.new("RGB" if name == "a.png" else "CMYK", (60, 40)).save(tmp_path / name)
+    PIL.Image.new("CMYK" if name in ("a.jpg", "a.tif") else "RGB", (60, 40), "red").save(
+        tmp_path / name
+    )
     monkeypatch.setattr(PIL.Image, "MAX_IMAGE_PIXELS", 10)
     assert read_picture(tmp_path / name, longest=30).shape == (20, 30, 3)
     assert PIL.Image.MAX_IMAGE_PIXELS == 10

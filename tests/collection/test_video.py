@@ -157,6 +157,15 @@ def test_damage_anywhere_gives_shots_or_a_message(tmp_path):
             assert file.name in spans if isinstance(spans, str) else (np.diff(spans) >= 0).all()
 
 
+def test_a_title_in_an_old_encoding_does_no_harm(tmp_path):
+    def entitle(output, stream):
+        output.metadata["title"] = stream.metadata["title"] = "Ete a Orleans"
+
+    path = write(tmp_path / "a.avi", pan(0, 5), codec="mpeg4", prepare=entitle)
+    path.write_bytes(path.read_bytes().replace(b"Ete a Orleans", "Été à Orléans".encode("cp1252")))
+    assert len(pieces(path, "shot")) == 1
+
+
 def test_a_playlist_is_not_followed(tmp_path):
     write(tmp_path / "real.mts", THREE)
     playlists = (

@@ -68,7 +68,8 @@ def _cells(random: np.random.Generator) -> NDArray[np.uint16]:
 
 
 def _vortex(random: np.random.Generator) -> Iterator[NDArray[np.uint8]]:
-    clouds = sum(w * ndimage.gaussian_filter(random.normal(size=(192, 192)), w) for w in (1, 3, 9))
+    layers = [w * ndimage.gaussian_filter(random.normal(size=(192, 192)), w) for w in (1, 3, 9)]
+    clouds = np.sum(layers, axis=0)
     y, x = np.indices((192, 192)) - 96
     turn = 0.15 * np.exp(-(x**2 + y**2) / 55**2)
     for moved in (0, turn):

@@ -31,7 +31,8 @@ def describe_boxes(image: Image.Image, boxes: NDArray[np.float64]) -> Floats:
     for number, box in enumerate(corners.tolist()):
         square = image.resize((_SIDE, _SIDE), Image.Resampling.BILINEAR, box, reducing_gap=1.5)
         strip.paste(square, (0, number * _SIDE))
-    squares: Floats = np.asarray(strip, np.float32).reshape(count, -1, 3) @ (OPPONENTS.T / 255)
+    pixels = np.asarray(strip, np.float32).reshape(count, -1, 3)
+    squares = np.asarray(pixels @ (OPPONENTS.T / 255), np.float32)
     colours, slopes, edges = _histograms(squares.reshape(count, _SIDE, _SIDE, 3), _MIDDLE)
     # The constants keep the noise of a blank box from being blown up into a pattern.
     edges = (_CELLS @ edges).reshape(count, -1)

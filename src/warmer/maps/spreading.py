@@ -74,9 +74,8 @@ def _factorise(matrix: "sparse.csc_array[np.float64]") -> _Factor:
     """
     factor = splu(matrix, "MMD_AT_PLUS_A", 0, options={"SymmetricMode": True})
     below = sparse.tril(factor.L, -1, "csc")
-    return _Factor(
-        factor.perm_c.copy(), factor.U.diagonal(), below.indptr, below.indices, below.data
-    )
+    places = factor.perm_c.astype(np.int32)
+    return _Factor(places, factor.U.diagonal(), below.indptr, below.indices, below.data)
 
 
 @kernel

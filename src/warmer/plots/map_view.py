@@ -26,8 +26,9 @@ def draw(result: MapView) -> Figure:
             return ImageOps.fit(picture, (cell - 1, cell - 1))
         return Image.new("RGB", (cell - 1, cell - 1), "#bbb")
 
-    mosaic, units = Image.new("RGB", (cell * level.side,) * 2, "white"), np.flatnonzero(counts)
-    for unit, picture in zip(units.tolist(), parallel.imap(tile, units), strict=True):
+    mosaic = Image.new("RGB", (cell * level.side,) * 2, "white")
+    units: list[int] = np.flatnonzero(counts).tolist()
+    for unit, picture in zip(units, parallel.imap(tile, units), strict=True):
         mosaic.paste(picture, (unit % level.side * cell, unit // level.side * cell))
     figure = Figure(figsize=(9, 9.3), layout="constrained")
     axes = figure.add_subplot(xticks=[], yticks=[])

@@ -152,7 +152,7 @@ def _cost(
     m, n, gap = sums[a, 0], sums[b, 0], 0.0
     for channel in range(1, sums.shape[1]):
         gap += (sums[a, channel] * n - sums[b, channel] * m) ** 2
-    return np.sqrt(gap) / (m + n) * steps / length**2 / (1 + speck / min(m, n))
+    return float(np.sqrt(gap) / (m + n) * steps / length**2 / (1 + speck / min(m, n)))
 
 
 @kernel
@@ -214,4 +214,4 @@ def _bar(costs: NDArray[np.float64]) -> float:
     for _ in range(rank + 1):  # Sorting would take seconds longer to compile.
         at = sample.argmin()
         lowest, sample[at] = sample[at] if sample[at] < np.inf else lowest, np.inf
-    return lowest * (1 + 1e-9)
+    return float(lowest * (1 + 1e-9))

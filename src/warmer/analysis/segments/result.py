@@ -41,7 +41,7 @@ class Segments(np.ndarray[tuple[int, ...], np.dtype[np.int32]]):
             raise WarmerError("This is a copy of the labels. Pass what warmer.segment returned.")
         step = -(-max(self.shape[-2:]) // longest)
         middle = [side // 2 for side in self.shape[1:-2]]
-        window = ..., *middle, slice(None, None, step), slice(None, None, step)
+        window: Any = ..., *middle, slice(None, None, step), slice(None, None, step)
         planes = self._samples[:, self._samples.shape[1] // 2][window]
         planes = planes.reshape(-1, *planes.shape[-2:])[:3]
         colours = planes[[0, 1, 0]] if len(planes) == 2 else planes

@@ -36,7 +36,8 @@ class Incidence(SparseSpace):
         _, terms, weights = zip(*kept, strict=True)
         columns = {term: column for column, term in enumerate(sorted(set(terms)))}
         members, places = np.unique(rows[rows >= 0], return_inverse=True)
-        counts = csr_array((np.array(weights, np.float32), (places, list(map(columns.get, terms)))))
+        cells = places, np.array([columns[term] for term in terms], np.intp)
+        counts = csr_array((np.array(weights, np.float32), cells))
         space = cls.of(name, members, counts, prior=prior, by_rarity=by_rarity)
         space.names = list(columns)
         return space

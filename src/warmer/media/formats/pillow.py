@@ -2,6 +2,7 @@
 
 import os
 import struct
+import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
@@ -48,6 +49,7 @@ _LONGEST_SIDE = {"JPEG": 65500, "WEBP": 16383, "GIF": 65535}
 # The most pixels that a byte can stand for. A JPEG decoder would make up the rest in grey.
 _DENSEST = {"JPEG": 1024, "PNG": 8 * 1032, "GIF": 4096, "BMP": 1024}
 _PNG_HEADER = 33  # The signature and the IHDR chunk, after which other chunks may stand.
+_LIFTING = threading.Lock()
 
 
 def written_suffixes(path: Path) -> tuple[str, ...]:
@@ -77,9 +79,19 @@ def _recognises(path: Path, start: bytes) -> bool:
 
 @contextmanager
 def _open(path: Path) -> Iterator[ImageFile]:
-    """``PIL.Image.open`` refuses 179 megapixels, by a setting that the whole process shares."""
+    """Pillow refuses 179 megapixels, which a telephone exceeds. ``check_size`` stands in for that.
+
+    Its limit is a setting of the whole process, so it is lifted only while the header is parsed.
+    """
+    reader = _kind(path)[0]
     with path.open("rb") as stream:
-        yield _kind(path)[0](stream)
+        with _LIFTING:
+            limit, PIL.Image.MAX_IMAGE_PIXELS = PIL.Image.MAX_IMAGE_PIXELS, None
+            try:
+                file = reader(stream)
+            finally:
+                PIL.Image.MAX_IMAGE_PIXELS = limit
+        yield file
 
 
 def _exif(file: ImageFile, path: Path) -> PIL.Image.Exif:

@@ -43,7 +43,7 @@ def browser_type(path: Path) -> str | None:
         plays = (
             name in container.format.name.split(",")
             and all(decoder and decoder.codec.canonical_name in codecs for decoder in decoders)
-            and picture.pix_fmt in ("yuv420p", "yuvj420p")
+            and picture.codec_context.pix_fmt in ("yuv420p", "yuvj420p")
             and abs(origin(container)) < 0.05
         )
     return media_type if plays else None
@@ -63,9 +63,10 @@ def clip(path: Path, start: float, end: float) -> bytes:
         if first.end <= start and not following:
             raise WarmerError(f"{path} ends at {first.end:.2f} s. Choose an earlier time.")
         picture = output.add_stream("libvpx", _FRAME_RATE, _QUICK, bit_rate=1_500_000)
-        picture.height, picture.width = first.pixels(_SIDE).shape[:2]
-        picture.codec_context.time_base = _TICK
-        picture.codec_context.thread_count = 1  # Its threads spin while they wait for each other.
+        encoder = picture.codec_context
+        encoder.height, encoder.width = first.pixels(_SIDE).shape[:2]
+        encoder.time_base = _TICK
+        encoder.thread_count = 1  # Its threads spin while they wait for each other.
         tracks: list[Iterator[av.Packet[Any]]] = [
             _pictures(picture, chain([first], following, shown), start, end)
         ]

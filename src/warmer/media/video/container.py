@@ -28,7 +28,7 @@ def opened(path: Path) -> Iterator[InputContainer]:
     """Open a video. Whatever goes wrong while it is read gets the file's name."""
     try:
         # Without "file:", a colon in the name would choose a protocol.
-        with av.open(f"file:{path}", options=_OPTIONS, metadata_errors="replace") as container:
+        with av.open(f"file:{path}", options=_OPTIONS) as container:
             yield container
     except WarmerError as error:
         raise WarmerError(f"Cannot read {path}: {str(error).rstrip('.')}.") from error
@@ -49,11 +49,13 @@ def picture_stream(container: InputContainer) -> av.VideoStream:
     ]
     if not streams:
         raise WarmerError("it holds no moving picture that can be decoded. Convert it to MP4")
-    stream = max(streams, key=lambda stream: stream.width * stream.height)
-    limits.check(
-        stream.width * stream.height, limits.FRAME_PIXELS, "pixels a frame", "Scale it down."
-    )
+    stream = max(streams, key=_pixels)
+    limits.check(_pixels(stream), limits.FRAME_PIXELS, "pixels a frame", "Scale it down.")
     return stream
+
+
+def _pixels(stream: av.VideoStream) -> int:
+    return stream.codec_context.width * stream.codec_context.height
 
 
 def origin(container: InputContainer) -> float:

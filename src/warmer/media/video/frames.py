@@ -3,7 +3,6 @@
 from collections.abc import Callable, Generator
 from contextlib import closing
 from dataclasses import dataclass
-from fractions import Fraction
 from functools import partial
 from itertools import chain
 from pathlib import Path
@@ -44,7 +43,7 @@ class Frame:
     start: float
     end: float
     _raw: av.VideoFrame
-    _aspect: Fraction
+    _aspect: float
     _scalers: _Scalers
 
     @property
@@ -99,8 +98,8 @@ def frames(path: Path, *, near: float = 0) -> Generator[Frame, None, None]:
         # PyAV's default divides only frames that were encoded in slices, which few are.
         decoder.thread_type, decoder.thread_count = "AUTO", min(parallel.thread_count(), 8)
         decoder.options = dict(DECODER_OPTIONS)
-        aspect = stream.sample_aspect_ratio or Fraction(1)
-        aspect = aspect if 1 / 8 <= aspect <= 8 else Fraction(1)
+        aspect = float(stream.sample_aspect_ratio or 1)
+        aspect = aspect if 1 / 8 <= aspect <= 8 else 1
         scalers = _Scalers(VideoReformatter(), VideoReformatter())
         clock, unit = Clock(zero), float(stream.time_base or 0)
         usual = 1 / float(stream.guessed_rate or _USUAL_RATE)

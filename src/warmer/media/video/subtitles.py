@@ -72,7 +72,7 @@ def embedded(video: Path) -> Iterator[Cue]:
         tracks = [track for track in container.streams.subtitles if track.codec_context]
         for stream in (*container.streams.video, *container.streams.audio):
             stream.discard = av.stream.Discard.all
-        for packet in container.demux(tracks) if tracks else ():
+        for packet in container.demux(*tracks) if tracks else ():
             progress.alive()
             if not packet.size or packet.pts is None or packet.time_base is None:
                 continue
