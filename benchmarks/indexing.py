@@ -16,6 +16,8 @@ from skimage.feature import graycomatrix, hog, local_binary_pattern
 
 import warmer
 
+FASHION = Path("/usr/share/datasets/fashion-mnist")
+
 
 def against_loop(folder, home):
     def loop():
@@ -93,7 +95,7 @@ if __name__ == "__main__":
     parser.add_argument(
         "--sizes", type=int, nargs="*", help="index this many images of Fashion-MNIST"
     )
-    parser.add_argument("--fashion", type=Path, default=Path("/usr/share/datasets/fashion-mnist"))
+    parser.add_argument("--fashion", type=Path, default=FASHION)
     parser.add_argument("--keep", type=Path, help="folder in which images are kept between runs")
     given = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:

@@ -3,23 +3,20 @@
 import os
 import subprocess
 import sys
-import time
-from pathlib import Path
+from functools import partial
 from tempfile import TemporaryDirectory
 
 import dask.array as da
 import numpy as np
 import zarr
-from common import peak_memory, print_table, run_tables
+from clusters import one_and_two
+from common import peak_memory, print_table, race, run_tables
 from scipy import ndimage
 from signals import set12
 
 import warmer
 from warmer.analysis.blockwise import Blocks
 from warmer.analysis.sampling import Source
-
-sys.path.append(str(Path(__file__).parents[1] / "tests"))
-from loopback import Cluster
 
 NOISE = 20
 
@@ -97,20 +94,19 @@ def memory(data):
 
 def workers(data):
     """The whole command, with start-up and tuning, through clusters of one-thread workers."""
-    times, results = [], []
-    for count in 1, 2:
-        with TemporaryDirectory() as name, Cluster(Path(name), workers=count) as cluster:
-            for repeats in 1, 3:  # The small image only loads the workers' libraries.
-                image = noisy(np.tile(photographs(data), (repeats, repeats)))
-                zarr.create_array(f"{name}/a.zarr", data=image, overwrite=True)
-                command = ["denoise", "a.zarr", "--force", "--scheduler", cluster.address]
-                start = time.perf_counter()
-                subprocess.run([sys.executable, "-m", "warmer", *command], cwd=name, check=True)
-            times.append(time.perf_counter() - start)
-            results.append(zarr.open(f"{name}/a-denoised.zarr")[:])
-    row = [*(f"{taken:.1f} s" for taken in times), f"{times[0] / times[1]:.2f} ×"]
-    header = ["one worker", "two workers", "faster", "same values"]
-    print_table(header, [[*row, np.array_equal(*results)]])
+    with one_and_two() as (scratch, clusters):
+        zarr.create_array(scratch / "a.zarr", data=noisy(np.tile(photographs(data), (3, 3))))
+
+        def denoise(output, cluster):
+            words = "denoise", "a.zarr", "-o", output, "--force", "--scheduler", cluster.address
+            command = [sys.executable, "-m", "warmer", *words]
+            subprocess.run(command, cwd=scratch, check=True, capture_output=True)
+
+        outputs = "one.zarr", "two.zarr"
+        one, two = race(*map(partial, [denoise] * 2, outputs, clusters), repeats=2)
+        same = np.array_equal(*(zarr.open(scratch / output)[:] for output in outputs))
+    row = [f"{one:.1f} s", f"{two:.1f} s", f"{one / two:.2f} ×", same]
+    print_table(["one worker", "two workers", "faster", "same values"], [row])
 
 
 if __name__ == "__main__":

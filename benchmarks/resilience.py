@@ -8,17 +8,15 @@ import sys
 import tempfile
 import time
 from collections import Counter
+from functools import partial
 from pathlib import Path
 
 import numpy as np
+from clusters import one_and_two
 from common import print_table, race, run_tables
 
 import warmer
 from warmer.collection.journal import Journal
-
-sys.path.append(str(Path(__file__).parents[1] / "tests"))
-
-from loopback import Cluster
 
 KILLS = 50
 
@@ -93,26 +91,27 @@ def kills(data):
 
 def workers(data):
     """All of ``index``, with the scheduler and the caller on the same cores as the workers."""
-    with tempfile.TemporaryDirectory() as scratch:
-        homes, results = [Path(scratch, name) for name in ("one", "two")], {}
-        for home in homes:
-            home.mkdir()
-        with Cluster(homes[0], workers=1) as one, Cluster(homes[1], workers=2) as two:
+    cases = {
+        "`neu`": {"folder": data / "neu"},
+        "`caltech`": {"folder": data / "caltech"},
+        "`caltech` with regions": {"folder": data / "caltech", "segments": True},
+    }
+    rows = []
+    with one_and_two() as (scratch, clusters):
+        for name, options in cases.items():
+            results = {}
 
-            def index(cluster):
-                into = tempfile.mkdtemp(dir=scratch)
-                address = cluster and cluster.address
-                collection = warmer.index(data / "neu", into=into, scheduler=address)
-                results[cluster] = [collection.vectors(f)[1].tobytes() for f in collection.features]
+            def index(address, options=options, results=results):
+                made = warmer.index(
+                    **options, into=tempfile.mkdtemp(dir=scratch), scheduler=address
+                )
+                results[address] = tuple(made.vectors(f)[1].tobytes() for f in made.features)
 
-            seconds = race(lambda: index(one), lambda: index(two), repeats=2)
-        index(None)
-    names = {"one worker": one, "two workers": two}
-    rows = [
-        [name, f"{time:.2f}", f"{seconds[0] / time:.2f} ×", results[cluster] == results[None]]
-        for (name, cluster), time in zip(names.items(), seconds, strict=True)
-    ]
-    print_table(["Indexing `neu`", "Seconds", "Speed", "Same vectors as with no cluster"], rows)
+            one, two = race(*(partial(index, cluster.address) for cluster in clusters), repeats=3)
+            index(None)
+            same = len(set(results.values())) == 1
+            rows.append([name, f"{one:.1f} s", f"{two:.1f} s", f"{one / two:.2f} ×", same])
+    print_table(["Indexing", "one worker", "two workers", "faster", "same vectors"], rows)
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""How long ``warmer --help`` takes, and the first ``warmer denoise`` after installing."""
+"""Whole commands: ``--help``, ``search``, and the first ``denoise`` after installing."""
 
 import os
 import shutil
@@ -12,6 +12,7 @@ from tempfile import TemporaryDirectory
 import numpy as np
 import tifffile
 from common import print_table, race, run_tables
+from indexing import FASHION, write_images
 from PIL import Image
 from scipy import ndimage
 from signals import noisy, set12
@@ -25,6 +26,22 @@ def usage(data):
     peer, ours = race(*(partial(run, command) for command in commands), repeats=21)
     row = [f"{1e3 * peer:.0f} ms", f"{1e3 * ours:.0f} ms", f"{ours / peer:.2f} ×"]
     print_table(["`import click`", "`warmer --help`", "ratio"], [row])
+
+
+def search(data):
+    """Among 45,000 images. A file from outside must be described first."""
+    with TemporaryDirectory() as folder:
+        write_images(FASHION, Path(folder, "images"), 45_000)
+        here = partial(run, cwd=folder)
+        here([WARMER, "index", "images"])
+        Image.open(Path(folder, "images/0/1.jpg")).rotate(5).save(Path(folder, "new.jpg"))
+        queries = ["--like", "0/1.jpg"], ["--like", "new.jpg"], []
+        commands = [[WARMER, "search", "images.warmer", *query] for query in queries]
+        commands.append([sys.executable, "-c", "import numpy, scipy.linalg, PIL.Image"])
+        *ours, peer = race(*(partial(here, command) for command in commands), repeats=11)
+    names = "an item", "a file from outside", "no example"
+    rows = [[n, f"{t:.2f} s", f"{t / peer:.2f} ×"] for n, t in zip(names, ours, strict=True)]
+    print_table(["`warmer search` by", "time", f"over the imports' {peer:.2f} s"], rows)
 
 
 def first_image(data):
@@ -61,4 +78,4 @@ def first_run(name, save):
 
 
 if __name__ == "__main__":
-    run_tables(__doc__, [usage, first_image, first_stack, first_table])
+    run_tables(__doc__, [usage, search, first_image, first_stack, first_table])

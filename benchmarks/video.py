@@ -55,7 +55,7 @@ def repeated(clip, copy, times):
 
 def decode(file, threads):
     with av.open(str(file)) as clip:
-        clip.streams.video[0].thread_type = threads
+        clip.streams.video[0].codec_context.thread_type = threads
         for _ in clip.decode(video=0):
             pass
 

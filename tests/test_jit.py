@@ -1,6 +1,7 @@
 """Numba's cache, as separate runs meet it. Each call of ``run`` stands for one."""
 
 import logging
+import subprocess
 import sys
 from types import ModuleType
 
@@ -115,3 +116,12 @@ def test_an_edit_to_a_function_in_another_file_is_noticed(tmp_path, monkeypatch,
         load("inner", f"from warmer import jit\n@jit.{kind}\ndef f(): return {answer}")
         outer = load("outer", "from inner import f, jit\n@jit.kernel\ndef g(): return f()")
         assert outer.g() == answer
+
+
+def test_cached_kernels_run_without_importing_the_compiler():
+    code = (
+        "import sys, numpy, warmer; print(warmer.diffuse(numpy.eye(9), steps=2).sum().round(),"
+        "'numba.np.arraymath' in sys.modules)"
+    )
+    outputs = [subprocess.check_output([sys.executable, "-c", code], text=True) for _ in range(2)]
+    assert outputs[1].split() == ["9.0", "False"]

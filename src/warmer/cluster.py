@@ -1,6 +1,8 @@
 """Spreads work over a Dask cluster if one was joined, and over this machine's threads if not."""
 
 import logging
+import math
+import time
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import CancelledError
@@ -65,12 +67,15 @@ def imap(function: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[
     from distributed import KilledWorker
     from distributed.client import ClosedClientError
 
-    task, pending = partial(parallel.alone, function), deque[Any]()
+    pending, threads, counted = deque[Any](), 1, -math.inf
     try:
         for item in items:
-            pending.append(client.submit(task, item, pure=False))
-            # Workers may join at any time, so they are counted anew.
-            if len(pending) > 4 * client.scheduler_info(n_workers=0).get("total_threads", 1):
+            # As an argument, the item would be searched all through for Dask's own objects.
+            pending.append(client.submit(partial(parallel.alone, function, item), pure=False))
+            if time.monotonic() > counted + 1:  # Workers may join at any time.
+                threads = client.scheduler_info(n_workers=0).get("total_threads", 1)
+                counted = time.monotonic()
+            if len(pending) > 4 * threads:
                 yield pending.popleft().result()
         while pending:
             yield pending.popleft().result()

@@ -22,6 +22,7 @@ import numba.extending
 import numpy as np
 from numba.core.caching import FunctionCache, NullCache
 from numba.core.dispatcher import Dispatcher
+from numba.core.runtime import rtsys
 
 from warmer import parallel
 
@@ -88,11 +89,14 @@ def meanwhile(module: str) -> Iterator[None]:
 
 
 class _Cache(FunctionCache):
-    """Numba's cache, made safe against upgrades, damage and a full disk."""
+    """Numba's cache, made quick to open, and safe against upgrades, damage and a full disk."""
 
     def load_overload(self, sig: Any, target_context: Any) -> Any:
+        # Numba's own method first imports its whole compiler, which takes a third of a second.
+        # Compiled code needs only the runtime.
+        rtsys.initialize(target_context)
         try:
-            found = super().load_overload(sig, target_context)
+            found = self._load_overload(sig, target_context)
         except Exception:  # A damaged file fails in any way, and would do so at every run.
             found = None
             with suppress(OSError):

@@ -3,6 +3,9 @@
 Command modules import the library inside their functions, so that ``--help`` loads only click.
 """
 
+import atexit
+import gc
+
 import click
 
 from warmer.cli.attribute import attribute
@@ -44,3 +47,10 @@ main.add_command(attribute)
 main.add_command(focus)
 main.add_command(evaluate)
 main.add_command(serve)
+
+
+def run() -> None:
+    """Be the whole process, of which a sixth would go to searching the libraries for garbage."""
+    gc.set_threshold(*gc.get_threshold()[:2], 100)  # Only the oldest objects are searched less.
+    atexit.register(gc.freeze)
+    main(prog_name="warmer")

@@ -14,6 +14,7 @@ Entry = tuple[str, bytes, bytes]
 """A feature's name, an item's content, and the float32 vectors of all that it describes there."""
 
 _INTERVAL = 1  # Seconds between writes, each of which waits for the disk.
+_PER_QUERY = 1024
 _SCHEMA = """CREATE TABLE IF NOT EXISTS vectors
     (feature TEXT, digest BLOB, vector BLOB, PRIMARY KEY (feature, digest))"""
 
@@ -58,10 +59,14 @@ class Journal:
     def read(self, feature: str, digests: Iterable[bytes]) -> list[bytes]:
         if not (digests := list(digests)):
             return []
-        query = "SELECT vector FROM vectors WHERE feature = ? AND digest = ?"
-        key = self._key(feature)
+        query = "SELECT digest, vector FROM vectors WHERE feature = ? AND digest IN ({})"
+        found: dict[bytes, bytes] = {}
         with transaction(self._file) as database:
-            return [database.execute(query, (key, d)).fetchone()[0][:-4] for d in digests]
+            for start in range(0, len(digests), _PER_QUERY):
+                some = digests[start : start + _PER_QUERY]
+                marks = ",".join("?" * len(some))
+                found.update(database.execute(query.format(marks), (self._key(feature), *some)))
+        return [found[digest][:-4] for digest in digests]
 
     def delete(self) -> None:
         self._file.unlink(missing_ok=True)

@@ -2,12 +2,11 @@
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.fft import dct
 
 from warmer.features.picture import Picture, Pixels
 from warmer.jit import kernel
 
-_DCT = dct(np.eye(8), axis=0, norm="ortho")
+_DCT = np.cos(np.outer(range(8), np.arange(0.5, 8)) * np.pi / 8) / np.sqrt([[8]] + 7 * [[4]])
 _ROW, _COLUMN = np.divmod(np.arange(64), 8)
 _ZIGZAG = np.lexsort((np.where((_ROW + _COLUMN) % 2, _ROW, _COLUMN), _ROW + _COLUMN))
 
