@@ -212,6 +212,7 @@ def measure(scale, only):
                     with TemporaryDirectory() as empty:
                         first = afresh(partial(command, NUMBA_CACHE_DIR=empty), job.command)
                     figures[name].append(first[0])
+                print(scale, name, np.round(figures[name], 3), file=sys.stderr)
     return figures
 
 

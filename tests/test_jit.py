@@ -120,7 +120,7 @@ def test_an_edit_to_a_function_in_another_file_is_noticed(tmp_path, monkeypatch,
 
 def test_cached_kernels_run_without_importing_the_compiler():
     code = (
-        "import sys, numpy, warmer; print(warmer.diffuse(numpy.eye(9), steps=2).sum().round(),"
+        "import sys, numpy, warmer; print(warmer.diffuse(numpy.eye(9), contrast=1).sum().round(),"
         "'numba.np.arraymath' in sys.modules)"
     )
     outputs = [subprocess.check_output([sys.executable, "-c", code], text=True) for _ in range(2)]
