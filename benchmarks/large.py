@@ -1,8 +1,8 @@
 """Denoising in blocks: against the whole array, its memory, and two workers against one."""
 
-import os
 import subprocess
 import sys
+import time
 from functools import partial
 from tempfile import TemporaryDirectory
 
@@ -71,25 +71,29 @@ def seams(data):
 
 def memory(data):
     """The whole command on a 4 GiB store. It needs 9 GB of room in the temporary folder."""
+    peak_of((512, 1024, 1024), "diffusion")
+
+
+def memory_learned(data):
+    """An eighth of that, in blocks of the same size, with the method that `auto` mostly takes."""
+    peak_of((256, 512, 512), "learned")
+
+
+def peak_of(shape, method):
     with TemporaryDirectory() as folder:
         source, target, clean = f"{folder}/a.zarr", f"{folder}/b.zarr", blobs((128, 128, 128))
-        store = zarr.create_array(source, shape=(512, 1024, 1024), chunks=clean.shape, dtype="f8")
+        store = zarr.create_array(source, shape=shape, chunks=clean.shape, dtype="f8")
         for seed, index in enumerate(np.ndindex(store.cdata_shape)):
             store.blocks[index] = noisy(clean, seed)
-        arguments = ["denoise", source, "-o", target, "--method", "diffusion"]
+        arguments, start = ["denoise", source, "-o", target, "--method", method], time.monotonic()
         peak = peak_memory(
             f"import warmer.cli; warmer.cli.main({arguments}, standalone_mode=False)"
         )
-        result = zarr.open(target)
+        seconds, result = time.monotonic() - start, zarr.open(target)
         worst = min(psnr(result.blocks[index], clean) for index in np.ndindex(store.cdata_shape))
-    seconds = sum(os.times()[2:4])
-    row = [
-        f"{store.nbytes / 1e9:.1f} GB",
-        f"{peak / 1e9:.2f} GB",
-        f"{seconds:.0f} s",
-        f"{worst:.2f} dB",
-    ]
-    print_table(["volume", "peak memory", "processor time", "worst chunk's PSNR"], [row])
+    sizes = (f"{size / 1e9:.2f} GB" for size in (store.nbytes, peak))
+    row = [f"`{method}`", *sizes, f"{seconds:.0f} s", f"{worst:.2f} dB"]
+    print_table(["method", "volume", "peak memory", "time", "worst chunk's PSNR"], [row])
 
 
 def workers(data):
@@ -110,4 +114,4 @@ def workers(data):
 
 
 if __name__ == "__main__":
-    run_tables(__doc__, [seams, memory, workers])
+    run_tables(__doc__, [seams, memory, memory_learned, workers])

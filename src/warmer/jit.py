@@ -36,6 +36,10 @@ _OPTIONS: dict[str, Any] = {
     "no_cfunc_wrapper": True,
 }
 
+# glibc hands large arrays back to the system until it has seen a larger one freed, of up to 32 MiB.
+# Getting them anew for every step took half the time of some filters. No page is touched here.
+np.empty(31 * 2**20, np.uint8)
+
 _log = logging.getLogger(__name__)  # Unlike a task's watcher, it is reached from every thread.
 _compiled: set[object] = set()
 _at_first_miss: list[Callable[[], None]] = []
