@@ -262,6 +262,8 @@ def test_a_word_finds_its_picture_and_a_picture_its_message(tmp_path, cli):
     def first(**query):
         return warmer.Search(collection, **query).next(1)[0]
 
+    for text, is_absent in {"piller": False, "zeppelin": False, "submarine": True}.items():
+        assert ("guesses" in cli("search", "in.warmer", "--text", text).stderr) == is_absent
     for text, number in {
         "ox": 0,
         "crack": 1,

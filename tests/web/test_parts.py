@@ -40,6 +40,11 @@ def test_words_point_at_no_region(server):
     assert (matches["film.webm"], matches["discs/0.png"]) == ("film.webm#shot2", None)
 
 
+def test_words_that_nothing_holds_are_reported(server):
+    states = (server.begin(query={"text": text})[1] for text in ("lighthouse", "zeppelin"))
+    assert [state["text_is_unmatched"] for state in states] == [False, True]
+
+
 def test_a_box_finds_its_like_and_says_where(server, archive, encoded):
     body = {"item": server.number("discs/0.png"), "box": [0.05, 0.1, 0.45, 0.9], "count": 6}
     path, state = server.begin("/searches/box", **body)

@@ -118,6 +118,8 @@ def search(
             click.echo(
                 "\t".join(map(printable, [hit.id, f"{hit.probability:.2f}", *place])).rstrip()
             )
+    if text is not None and session.text_is_unmatched:
+        say(f"Nothing in the collection is much like {text!r}, so these hits are guesses.")
     if len(hits) < count:
         say("Every item has now been shown.")
     elif {"relevant", "irrelevant"} <= set(session.marks.values()):

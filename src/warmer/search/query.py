@@ -48,6 +48,11 @@ class Query:
         self._follow()
 
     @property
+    def text_is_unmatched(self) -> bool:
+        """Whether there is a text and nothing is much like it, so that its hits are guesses."""
+        return any(map(words.is_faint, self._words))
+
+    @property
     def concepts(self) -> list[str]:
         """The concepts that are wanted, or unwanted after a minus sign. They may be changed too."""
         return list(self._transcript.concepts)

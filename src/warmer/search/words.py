@@ -42,6 +42,11 @@ def leads(collection: Collection, text: str | None, *, lenient: bool) -> list[Le
     return [Lead(np.max([way.hints for way in ways], axis=0), ways[0].hint)] if ways else []
 
 
+def is_faint(lead: Lead) -> bool:
+    """Whether even the object that fits best holds little of the words."""
+    return bool(lead.hints.max() < 0.4 * _BEST)
+
+
 def _by_looks(tree: Tree, space: Space, model: str, text: str) -> Lead:
     from warmer.features.siglip import embed_text
 

@@ -93,6 +93,7 @@ class State:
     name: str | None
     saved: bool
     query: Query
+    text_is_unmatched: bool
     can_undo: bool
     page: Page
     marks: list[tuple[Item, Mark]]
@@ -107,6 +108,7 @@ class State:
             draft.name,
             draft.saved,
             tally.query,
+            tally.query.text is not None and session.search.text_is_unmatched,
             session.can_undo,
             Page.of(session),
             [(item, marks[item.number]) for item in session.edition.numbered(marks)],
