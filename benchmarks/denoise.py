@@ -34,7 +34,7 @@ def photographs(data):
     rows = [
         [
             name,
-            f"{np.mean(list(map(psnr, results[name], clean))):.2f} dB",
+            f"{np.mean(list(map(psnr, results[name], clean, strict=True))):.2f} dB",
             f"{time:.2f} s",
             f"{time / times[0]:.3f} ×",
         ]

@@ -54,7 +54,7 @@ class Cluster:
         while self.scheduler.poll() is None:
             try:
                 return json.loads(self._file.read_text())["address"]
-            except (OSError, ValueError):
+            except OSError, ValueError:
                 time.sleep(0.05)
         raise RuntimeError((self._folder / "log.txt").read_text())
 

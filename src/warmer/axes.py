@@ -3,11 +3,11 @@
 from collections.abc import Iterator, Sequence
 from itertools import product
 
-Region = tuple[slice, ...]
+type Region = tuple[slice, ...]
 """A box, as a start and a stop along each axis."""
-Bands = Sequence[Sequence[slice]]
+type Bands = Sequence[Sequence[slice]]
 """Some spans along each axis, in order. They select all the boxes in which they cross."""
-Cuts = Sequence[Sequence[int]]
+type Cuts = Sequence[Sequence[int]]
 """Where an array is cut along each axis, from 0 to its length."""
 
 

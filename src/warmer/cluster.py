@@ -10,13 +10,10 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 from functools import partial
 from importlib.metadata import distributions
-from typing import Any, TypeVar
+from typing import Any
 
 from warmer import parallel
 from warmer.errors import WarmerError, import_extra
-
-Item = TypeVar("Item")
-Result = TypeVar("Result")
 
 _PATIENCE = 10  # Seconds to wait for the scheduler, and then for its first worker.
 
@@ -55,7 +52,9 @@ def is_joined() -> bool:
     return _client.get() is not None
 
 
-def imap(function: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
+def imap[Item, Result](
+    function: Callable[[Item], Result], items: Iterable[Item]
+) -> Iterator[Result]:
     """``map``, in order, running only a few items ahead of the consumer.
 
     Dask sends the function, the items and the results between machines, so paths must be absolute.

@@ -15,18 +15,16 @@ from numbers import Number
 from pathlib import Path
 from subprocess import DEVNULL, Popen
 from types import FunctionType
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 import numba
 import numba.extending
 import numpy as np
 from numba.core.caching import FunctionCache, NullCache
 from numba.core.dispatcher import Dispatcher
-from numba.core.runtime import rtsys
+from numba.core.runtime.nrt import rtsys
 
 from warmer import parallel
-
-Function = TypeVar("Function", bound=Callable[..., object])
 
 # Division follows IEEE rules in place of raising, which lets loops vectorise. Multiplications and
 # additions may fuse but are never reordered, and NaN keeps its meaning.
@@ -48,7 +46,7 @@ intrinsic: Callable[[Callable[..., object]], Callable[..., None]] = numba.extend
 """Numba's decorator for a few lines of LLVM. It supplies the function's first argument itself."""
 
 
-def kernel(function: Function) -> Function:
+def kernel[Function: Callable[..., object]](function: Function) -> Function:
     """Compile on first use, cache on disk, and run without the interpreter lock."""
     compiled: Any = numba.njit(nogil=True, **_OPTIONS)(function)
     try:
@@ -59,7 +57,7 @@ def kernel(function: Function) -> Function:
     return cast(Function, compiled)
 
 
-def helper(function: Function) -> Function:
+def helper[Function: Callable[..., object]](function: Function) -> Function:
     """A function that only kernels call and that allocates nothing, which compiles much faster."""
     register = numba.extending.register_jitable(_nrt=False, forceinline=True, **_OPTIONS)
     _compiled.add(function)

@@ -12,12 +12,8 @@ from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from functools import cache
 from itertools import pairwise
-from typing import TypeVar
 
 from warmer.errors import WarmerError
-
-Item = TypeVar("Item")
-Result = TypeVar("Result")
 
 _thread = threading.local()
 
@@ -33,12 +29,12 @@ def thread_count() -> int:
         if not wanted.isdecimal() or int(wanted) < 1:
             raise WarmerError(f"WARMER_THREADS is {wanted!r}. Set it to a whole number above 0.")
         return int(wanted)
-    if hasattr(os, "sched_getaffinity"):
-        return len(os.sched_getaffinity(0))
-    return os.cpu_count() or 1
+    return os.process_cpu_count() or 1
 
 
-def imap(function: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
+def imap[Item, Result](
+    function: Callable[[Item], Result], items: Iterable[Item]
+) -> Iterator[Result]:
     """``map`` on all cores, in order, running only a few items ahead of the consumer."""
     threads = thread_count()
     if threads == 1:
@@ -57,13 +53,15 @@ def imap(function: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[
             future.cancel()
 
 
-def each(function: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:
+def each[Item, Result](function: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:
     """All results of :func:`imap`. A lone item runs in this thread, free to spread its own work."""
     items = list(items)
     return [function(items[0])] if len(items) == 1 else list(imap(function, items))
 
 
-def split(function: Callable[[int, int], Result], count: int, *, grain: int = 1) -> list[Result]:
+def split[Result](
+    function: Callable[[int, int], Result], count: int, *, grain: int = 1
+) -> list[Result]:
     """Call ``function(start, stop)`` on one share of ``range(count)`` per thread.
 
     No share is smaller than ``grain``, the amount that repays waking a thread.
@@ -80,7 +78,7 @@ def split(function: Callable[[int, int], Result], count: int, *, grain: int = 1)
     return [first, *(function(*span) if job.cancel() else job.result() for job, span in rest)]
 
 
-def alone(function: Callable[..., Result], *arguments: object) -> Result:
+def alone[Result](function: Callable[..., Result], *arguments: object) -> Result:
     """Call a function that must keep to this thread, since others fill the remaining cores."""
     before, _thread.in_pool = getattr(_thread, "in_pool", False), True
     try:

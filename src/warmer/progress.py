@@ -4,8 +4,8 @@ from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from contextvars import ContextVar
 
-Advance = Callable[[float], None]
-Watcher = Callable[[str, float | None], AbstractContextManager[Advance]]
+type Advance = Callable[[float], None]
+type Watcher = Callable[[str, float | None], AbstractContextManager[Advance]]
 
 _watcher: ContextVar[Watcher | None] = ContextVar("watcher", default=None)
 _pulse: ContextVar[Callable[[], None] | None] = ContextVar("pulse", default=None)

@@ -13,6 +13,7 @@ import pytest
 import tifffile
 
 from warmer import WarmerError
+from warmer.media import large
 from warmer.media.formats import read_image, write_image, written_suffix
 from warmer.media.image import Image
 from warmer.media.pictures import SUFFIXES, decode_picture, picture_size, read_picture
@@ -110,6 +111,22 @@ def test_a_file_cut_anywhere_is_refused_or_has_lost_nothing(written):
     assert len(refusals) > len(lengths)
     assert all(refusal.startswith(f"Cannot read {path}: ") for refusal in refusals)
     assert "is empty" in refusals[0]
+
+
+@pytest.mark.parametrize("pages", [1, 5])
+@pytest.mark.parametrize("pieces", [{"tile": (16, 16)}, {"rowsperstrip": 16}])
+def test_a_tiff_with_a_short_piece_in_its_middle_is_refused(tmp_path, pages, pieces):
+    values = np.random.default_rng(0).integers(1, 256, (pages, 48, 48), "u1")
+    tifffile.imwrite(path := tmp_path / "a.tif", values, compression="lzw", **pieces)
+    with tifffile.TiffFile(path, mode="r+b") as file:
+        tags = file.pages[pages // 2].tags
+        counts = tags.get("TileByteCounts") or tags["StripByteCounts"]
+        counts.overwrite([counts.value[0], 100, *counts.value[2:]])
+    with pytest.raises(WarmerError, match="lacks some of its samples"):
+        read_image(path)
+    stored = large.open_stored(path)
+    with pytest.raises(WarmerError, match="lacks some of its samples"):
+        stored.read([[slice(0, length)] for length in stored.shape])
 
 
 def test_a_tiff_without_its_palette_or_some_of_its_planes_is_refused(tmp_path):

@@ -81,7 +81,7 @@ def test_any_bands_are_those_of_the_whole(path):
     assert (stored.shape, stored.image.axes) == (whole.values.shape, whole.axes)
     for _ in range(4):
         cuts = random_cuts(whole, random, 2)
-        bands = [list(map(slice, along[:-1:2], along[1::2])) for along in cuts]
+        bands = [list(map(slice, along[:-1:2], along[1::2], strict=False)) for along in cuts]
         part, chosen = stored.read(bands), [np.r_[*spans] for spans in bands]
         np.testing.assert_array_equal(part.values, whole.values[np.ix_(*chosen)], strict=True)
         if whole.alpha is not None:

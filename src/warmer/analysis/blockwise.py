@@ -35,7 +35,7 @@ class Blocks:
     margins: tuple[int, ...]
 
     @classmethod
-    def of(cls, source: Source) -> "Blocks":
+    def of(cls, source: Source) -> Blocks:
         """Blocks of one channel with all its colours, and of many times if frames are small."""
         axes, dimensions = source.geometry.axes, len(source.space)
         margins = [_MARGIN[dimensions] * (axis in source.space) for axis in range(len(axes))]

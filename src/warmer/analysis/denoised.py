@@ -37,7 +37,7 @@ class Denoised(Uncertain):
     _traces: tuple[Trace | None, ...] = field(repr=False)
 
     @staticmethod
-    def of(layout: Layout, settings: Settings, traces: Sequence[Trace | None] = ()) -> "Denoised":
+    def of(layout: Layout, settings: Settings, traces: Sequence[Trace | None] = ()) -> Denoised:
         """Filter data with settings that fit them, whose tuning may have left ``traces``."""
         risks: list[list[Floats]] = [[] for _ in settings.channels]
         total = sum(frame.count for frames in layout.channels for frame in frames)
@@ -100,7 +100,7 @@ class Denoised(Uncertain):
         """Whether the error bars have been computed, and so cost nothing more."""
         return "_std" in vars(self)
 
-    def excerpt(self) -> "Denoised":
+    def excerpt(self) -> Denoised:
         """As much of the result as is fit to draw, which for one in memory is all of it."""
         return self
 

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable, Iterator
 from functools import partial
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -19,8 +19,6 @@ from warmer.diffusion.aos import last
 from warmer.diffusion.geometry import Frame
 from warmer.diffusion.learned import Learned
 from warmer.gp.warp import Deformation
-
-Outcome = TypeVar("Outcome")
 
 
 def apply(
@@ -64,7 +62,7 @@ def stretch(run: Pass, noise: Noise, frame: Frame) -> Floats:
     return result
 
 
-def _by_tile(
+def _by_tile[Outcome](
     work: Callable[[Twins, tiles.Tile], Outcome], run: Pass, noise: Noise, frame: Frame
 ) -> Iterator[tuple[tiles.Tile, Outcome, float]]:
     """Each tile that has a known sample, what ``work`` makes of it, and its part of the whole."""

@@ -38,7 +38,7 @@ class LargeFile:
     geometry: Geometry
 
     @classmethod
-    def open(cls, path: Path, outputs: Sequence[Path], axes: str | None) -> "LargeFile | None":
+    def open(cls, path: Path, outputs: Sequence[Path], axes: str | None) -> LargeFile | None:
         """The file, if it is large or made to be read in parts, and it and its outputs allow it."""
         stored = large.open_stored(path) if all(map(large.takes_blocks, outputs)) else None
         if stored is None:
@@ -74,10 +74,10 @@ class LargeFile:
     def _measurements(self, bands: Bands) -> NDArray[Any]:
         return files.measurements(self.stored.read(bands))
 
-    def _write(self, path: Path, task: str, job: "_Job") -> None:
+    def _write(self, path: Path, task: str, job: _Job) -> None:
         blocks = Blocks.of(self.source)
 
-        def results() -> Generator[Image, None, None]:
+        def results() -> Generator[Image]:
             with files.naming(self.stored.path):
                 for block in cluster.imap(partial(job.run, blocks), indices(blocks.cuts)):
                     advance(1)

@@ -21,7 +21,7 @@ class Layout:
     geometry: Geometry
 
     @classmethod
-    def of(cls, data: ArrayLike, geometry: Geometry) -> "Layout":
+    def of(cls, data: ArrayLike, geometry: Geometry) -> Layout:
         """Take data that can be filtered, without copying them, and refuse all others."""
         array = as_numbers(data)
         _check_range(array)

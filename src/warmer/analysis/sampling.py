@@ -50,7 +50,7 @@ class Source:
             return self._layout(wanted).channels[0]
         letters = "T" + "".join(self.geometry.axes[axis] for axis in self.space)
         lengths = list(map(self.length, letters))
-        sides = list(map(min, lengths, (1, *_PATCH[len(self.space)])))
+        sides = list(map(min, lengths, (1, *_PATCH[len(self.space)]), strict=True))
         budget = _BUDGET // self.length("S")
         spread = _spread(lengths, sides, budget)
         layout = self._layout(wanted | dict(zip(letters, spread, strict=True)))

@@ -119,7 +119,7 @@ class Settings:
         return {"format": FORMAT, "dimensions": self.dimensions, "channels": channels}
 
     @classmethod
-    def of(cls, source: "Settings | Mapping[str, object] | Path | str") -> "Settings":
+    def of(cls, source: Settings | Mapping[str, object] | Path | str) -> Settings:
         """Take settings as they are, from :meth:`to_dict`'s form, or from a JSON file of it."""
         if isinstance(source, Settings):
             return source
@@ -139,7 +139,7 @@ class Settings:
             ) from error
 
     @classmethod
-    def _parse(cls, stored: Any) -> "Settings":
+    def _parse(cls, stored: Any) -> Settings:
         if not isinstance(stored, Mapping):
             raise TypeError(f"they are a {type(stored).__name__}")
         if stored["format"] > FORMAT:

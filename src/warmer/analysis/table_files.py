@@ -26,7 +26,7 @@ class Measurements:
     series: Series
 
     @classmethod
-    def read(cls, path: Path, selection: Selection) -> "Measurements":
+    def read(cls, path: Path, selection: Selection) -> Measurements:
         """Read the file, and choose what ``selection`` leaves open."""
         table = tables.read_table(path)
         return cls(table, select(table, selection))

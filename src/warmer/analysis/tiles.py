@@ -120,10 +120,10 @@ def sample(frames: Sequence[Frame], budget: int) -> tuple[NDArray[Any], Grid, ND
         return *cut(pieces), np.ones(len(pieces))
 
     thinned = np.ma.masked_invalid([frame.values[0][region].flat[::13] for frame, region in pieces])
-    spread = thinned.astype(np.float64).std(axis=1)
-    spread = (
-        (spread + (0.1 * spread.mean() or 1)).filled(0) if spread.count() else np.ones(len(pieces))
-    )
+    known = np.ma.std(thinned.astype(np.float64), axis=1)
+    spread = np.ma.filled(known + (0.1 * known.mean() or 1), 0)
+    if not np.ma.count(known):
+        spread = np.ones(len(pieces))
     order = np.argsort(spread, kind="stable")
     marks = (np.arange(wanted) + 0.5) / wanted * spread.sum()
     drawn, times = np.unique(

@@ -44,7 +44,7 @@ class Trial:
     scores: tuple[float, ...]
 
     @classmethod
-    def of(cls, flow: Flow, criterion: Criterion) -> "Trial":
+    def of(cls, flow: Flow, criterion: Criterion) -> Trial:
         """Run the flow on the criterion's sample."""
         twins = criterion.twins
         taus = _schedule(flow, len(twins.grid.spacing))
@@ -83,7 +83,7 @@ class _Place(NamedTuple):
             self.diffusivity, 2.0**self.contrast, presmooth, sharpness, isotropic=False
         )
 
-    def neighbours(self, *, sharpen: bool) -> Iterator["_Place"]:
+    def neighbours(self, *, sharpen: bool) -> Iterator[_Place]:
         if self.diffusivity == "linear":
             return
         for step in (-1, 1):

@@ -41,7 +41,7 @@ class Trace:
     values: NDArray[np.float64]
 
     @classmethod
-    def of(cls, criterion: str, taus: Sequence[float], scores: Sequence[float]) -> "Trace":
+    def of(cls, criterion: str, taus: Sequence[float], scores: Sequence[float]) -> Trace:
         """From a score for the data and one for each of the first steps."""
         values = np.nan_to_num(np.array(scores, float), nan=np.nan, posinf=np.nan)
         return cls(criterion, np.cumsum([0.0, *taus])[: len(values)], values)

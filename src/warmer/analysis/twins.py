@@ -46,7 +46,7 @@ class Twins:
     @classmethod
     def of(
         cls, values: NDArray[Any], grid: Grid, noise: Noise, *, seed: int = 0, nudged: bool = True
-    ) -> "Twins":
+    ) -> Twins:
         """Standardise ``(batch, colours, *grid)`` values that hold at least one known sample."""
         values = values.astype(np.float64)
         known = True if grid.known is None else grid.known

@@ -96,7 +96,7 @@ def concept(
     say(printable(f"Tagged: {len(tagged):,}. Quality: {result.quality:.2f}. By: {features}."))
 
 
-def _examples(collection: "Collection", texts: tuple[str, ...]) -> list[str | Path]:
+def _examples(collection: Collection, texts: tuple[str, ...]) -> list[str | Path]:
     """Ids and outside pictures. A folder stands for the items and the pictures in it."""
     from warmer.media.pictures import SUFFIXES
 

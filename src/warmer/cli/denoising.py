@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from warmer.analysis.large_files import LargeFile
     from warmer.analysis.settings import Settings
 
-Report = dict[str, Any]
+type Report = dict[str, Any]
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,7 +40,7 @@ class Denoising:
             outcome = next(done) if is_sent else self._attempt(job)
             yield outcome if isinstance(outcome, WarmerError) else _report(job, *outcome)
 
-    def _attempt(self, job: Job) -> "tuple[Settings, tuple[str, ...]] | WarmerError":
+    def _attempt(self, job: Job) -> tuple[Settings, tuple[str, ...]] | WarmerError:
         """The settings that were used and a table's columns, or else what went wrong."""
         try:
             return self._table(job) if self._is_table(job) else (self._image(job), ())
@@ -56,12 +56,12 @@ class Denoising:
         except WarmerError:  # It is reported when its turn comes.
             return False
 
-    def _large(self, job: Job) -> "LargeFile | None":
+    def _large(self, job: Job) -> LargeFile | None:
         from warmer.analysis.large_files import LargeFile
 
         return LargeFile.open(job.source, [*filter(None, (job.target, job.std))], self.axes)
 
-    def _image(self, job: Job) -> "Settings":
+    def _image(self, job: Job) -> Settings:
         from warmer.analysis.files import denoise_file
         from warmer.analysis.request import Request
 
@@ -74,7 +74,7 @@ class Denoising:
         save_plot(result, job.plot)
         return result.settings
 
-    def _table(self, job: Job) -> "tuple[Settings, tuple[str, ...]]":
+    def _table(self, job: Job) -> tuple[Settings, tuple[str, ...]]:
         if formats.is_image(job.source):
             raise WarmerError(
                 f"{job.source} is an image. --column, --x and --missing are for tables."
@@ -90,7 +90,7 @@ class Denoising:
         return result.settings, measurements.legend.columns
 
 
-def _report(job: Job, settings: "Settings", columns: tuple[str, ...]) -> Report:
+def _report(job: Job, settings: Settings, columns: tuple[str, ...]) -> Report:
     """Tell the user what was done, and return it as ``--json`` prints it."""
     for index, channel in enumerate(settings.channels):
         name = f"{columns[index]}: " if columns else ""

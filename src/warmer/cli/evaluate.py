@@ -69,7 +69,7 @@ def evaluate(
         _print_table(result)
 
 
-def read_labels(collection: "Collection", table: Path | None, column: str | None) -> dict[str, str]:
+def read_labels(collection: Collection, table: Path | None, column: str | None) -> dict[str, str]:
     """The labels in a table, or with none, each item's folder."""
     from warmer.search.labels import folder_labels, table_labels
 
@@ -83,7 +83,7 @@ def read_labels(collection: "Collection", table: Path | None, column: str | None
     return labels
 
 
-def _print_table(result: "Evaluation") -> None:
+def _print_table(result: Evaluation) -> None:
     rounds = range(1, len(next(iter(result.recall.values()))) + 1)
     click.echo(f"{'recall after round':<20}" + "".join(f"{number:>7}" for number in rounds))
     for method, recall in result.recall.items():

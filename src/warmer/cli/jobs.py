@@ -20,7 +20,7 @@ class Job:
     plot: Path | None = None
     std: Path | None = None
 
-    def absolute(self) -> "Job":
+    def absolute(self) -> Job:
         """The job as a process in another folder must be given it."""
         plot, std = (path and path.absolute() for path in (self.plot, self.std))
         return Job(self.source.absolute(), self.target.absolute(), plot, std)

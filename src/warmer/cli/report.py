@@ -23,7 +23,7 @@ def listed(skipped: dict[str, str]) -> list[str]:
 
 
 def check_plot(
-    plot: Path | None, collection: "Collection", *, inputs: list[Path], force: bool
+    plot: Path | None, collection: Collection, *, inputs: list[Path], force: bool
 ) -> None:
     """Refuse, before any work is done, a figure that cannot be saved or would replace an input."""
     if plot is not None:

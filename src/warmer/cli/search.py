@@ -154,7 +154,7 @@ def _box(text: str) -> tuple[int, int, int, int]:
     return left, top, right, bottom
 
 
-def example_of(collection: "Collection", text: str) -> str | Path:
+def example_of(collection: Collection, text: str) -> str | Path:
     """An id as it is. A file is its item if it has one, and else an outside picture."""
     if text in collection or not os.path.isfile(text):  # noqa: PTH113 (Path's raises on long text)
         return text

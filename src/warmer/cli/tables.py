@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from pathlib import Path
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING
 
 import click
 
@@ -13,7 +13,6 @@ if TYPE_CHECKING:
     from warmer.analysis.table_files import Measurements
     from warmer.media.tables.series import Selection
 
-Command = TypeVar("Command", bound=Callable[..., object])
 
 _OPTIONS = (
     click.option(
@@ -37,14 +36,14 @@ _OPTIONS = (
 )
 
 
-def table_options(command: Command) -> Command:
+def table_options[Command: Callable[..., object]](command: Command) -> Command:
     """Add ``--column``, ``--x`` and ``--missing``."""
     for option in reversed(_OPTIONS):
         command = option(command)
     return command
 
 
-def read_measurements(path: Path, selection: "Selection") -> "Measurements":
+def read_measurements(path: Path, selection: Selection) -> Measurements:
     """Read a table, and tell the user what was assumed about it."""
     from warmer.analysis.table_files import Measurements
 

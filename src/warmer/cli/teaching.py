@@ -85,7 +85,7 @@ def check_named(what: str, name: str | None, delete: bool, *, others: list[objec
 
 
 def list_or_delete(
-    sort: "type[Concept | Attribute]", collection: "Collection", name: str | None, as_json: bool
+    sort: type[Concept | Attribute], collection: Collection, name: str | None, as_json: bool
 ) -> None:
     """Delete the lesson of this name, or with none, print the names of all of its sort."""
     if name is not None:

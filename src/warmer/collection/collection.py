@@ -86,7 +86,7 @@ class Collection:
         return space.holders if (space := self._keywords) else {}
 
     @property
-    def _keywords(self) -> "Incidence | None":
+    def _keywords(self) -> Incidence | None:
         return cast("Incidence | None", self._taught_spaces.get("keywords"))
 
     @property

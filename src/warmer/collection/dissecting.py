@@ -26,7 +26,7 @@ from warmer.media.pictures import picture_size
 OUTLINE = "outline"
 """In place of a feature's name: the list of a file's parts."""
 CHANGED = "it changed or went while it was being read"
-Job = tuple[Found, list[str]]
+type Job = tuple[Found, list[str]]
 """A file, and what it lacks: features of pictures, and perhaps its outline."""
 
 _MOST_BYTES = 999_000_000  # SQLite takes no longer value.

@@ -9,17 +9,15 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from queue import SimpleQueue
-from typing import TypeVar
 
 from warmer import progress
 from warmer.collection.isolation import GREETING, TICK, Fault
 from warmer.errors import WarmerError
 
-Item = TypeVar("Item")
-Result = TypeVar("Result")
 
-
-def attempt(function: Callable[[Item], Iterator[Result]], item: Item) -> Iterator[Result | Fault]:
+def attempt[Item, Result](
+    function: Callable[[Item], Iterator[Result]], item: Item
+) -> Iterator[Result | Fault]:
     """What ``function`` yields, and then what it raises."""
     try:
         yield from function(item)

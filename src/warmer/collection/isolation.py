@@ -18,13 +18,10 @@ from contextlib import ExitStack, contextmanager, suppress
 from contextvars import ContextVar
 from dataclasses import dataclass
 from functools import cache
-from typing import IO, Any, TypeVar, cast
+from typing import IO, Any, cast
 
 from warmer import parallel, progress
 from warmer.errors import WarmerError
-
-Item = TypeVar("Item")
-Result = TypeVar("Result")
 
 GREETING = b"warmer's helper is ready\n"
 """Ends whatever else a new interpreter prints."""
@@ -32,7 +29,7 @@ TICK = 0.2
 """Seconds between looks at a helper, and between its signs of life."""
 _PATIENCE, _IDLE = 60, 60  # Seconds of silence that end a helper, at work and at rest.
 
-_resting: list["_Helper"] = []
+_resting: list[_Helper] = []
 # Each takes 150 MB. To use more of a machine's cores, start Dask workers on it.
 _places = threading.Semaphore(8)
 _abandoned: ContextVar[threading.Event | None] = ContextVar("abandoned", default=None)
@@ -55,7 +52,7 @@ def patience() -> float:
     return float(wanted)
 
 
-def each(
+def each[Item, Result](
     function: Callable[[Item], Iterator[Result]], items: Sequence[Item], *, patience: float
 ) -> Iterator[tuple[int, Result | Fault]]:
     """What ``function`` yields for each item in a helper, with the item's position.
@@ -68,7 +65,7 @@ def each(
         yield from _each(function, items, patience)
 
 
-def _each(
+def _each[Item, Result](
     function: Callable[[Item], Iterator[Result]], items: Sequence[Item], patience: float
 ) -> Iterator[tuple[int, Result | Fault]]:
     position, suspect, abandoned = 0, None, _abandoned.get() or threading.Event()
@@ -80,7 +77,7 @@ def _each(
                     position += 1
                 else:
                     yield position, result
-        except (EOFError, OSError, pickle.UnpicklingError):
+        except EOFError, OSError, pickle.UnpicklingError:
             ending = helper.end()
             if position == suspect and not helper.begun:
                 raise _cannot_start(f"it ended with status {helper.status}") from None
@@ -114,7 +111,7 @@ def dismiss() -> None:
             _resting.pop().end()
 
 
-def _borrow() -> "_Helper":
+def _borrow() -> _Helper:
     with suppress(IndexError):
         return _resting.pop()
     return _Helper()

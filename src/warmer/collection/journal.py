@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Iterable, Mapping
+from itertools import batched
 from pathlib import Path
 
 from warmer.collection.checksums import signed, verified
@@ -10,7 +11,7 @@ from warmer.collection.dissecting import OUTLINE
 from warmer.errors import WarmerError
 from warmer.features.registry import OF_PARTS, REGIONS, VERSIONS
 
-Entry = tuple[str, bytes, bytes]
+type Entry = tuple[str, bytes, bytes]
 """A feature's name, an item's content, and the float32 vectors of all that it describes there."""
 
 _INTERVAL = 1  # Seconds between writes, each of which waits for the disk.
@@ -62,8 +63,7 @@ class Journal:
         query = "SELECT digest, vector FROM vectors WHERE feature = ? AND digest IN ({})"
         found: dict[bytes, bytes] = {}
         with transaction(self._file) as database:
-            for start in range(0, len(digests), _PER_QUERY):
-                some = digests[start : start + _PER_QUERY]
+            for some in batched(digests, _PER_QUERY, strict=False):
                 marks = ",".join("?" * len(some))
                 found.update(database.execute(query.format(marks), (self._key(feature), *some)))
         return [found[digest][:-4] for digest in digests]
@@ -80,7 +80,7 @@ class Journal:
                 rows = database.execute("SELECT feature, digest, vector FROM vectors")
                 bad = {(d,) for key, d, data in rows if verified(data, key.encode() + d) is None}
                 database.executemany("DELETE FROM vectors WHERE digest = ?", bad)
-        except (WarmerError, TypeError, AttributeError, ValueError):  # Damage can change a type.
+        except WarmerError, TypeError, AttributeError, ValueError:  # Damage can change a type.
             return False
         return True
 

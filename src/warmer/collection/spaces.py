@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING, Self, TypeAlias
+from typing import TYPE_CHECKING, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -20,8 +20,8 @@ from warmer.maps.sides import side_for, sides_down_to
 if TYPE_CHECKING:
     from scipy.sparse import csr_array
 
-Floats = NDArray[np.float32]
-Sparse: TypeAlias = "csr_array[np.float32, tuple[int, int]]"
+type Floats = NDArray[np.float32]
+type Sparse = csr_array[np.float32, tuple[int, int]]
 
 _SKETCH = 512
 
@@ -55,7 +55,7 @@ class Recipe:
 class Space:
     """``n`` objects as one feature sees them. What was not stored is made when first needed."""
 
-    terms: "Sparse | None" = None
+    terms: Sparse | None = None
     """``(n, d)`` rows of length 1 or 0. Where a space has them, they say what is alike."""
     cells: Cells | None = None
     vectors: Floats

@@ -11,9 +11,9 @@ from warmer.collection.collection import Collection
 from warmer.collection.naming import Finder, ItemTable, spelling
 from warmer.errors import WarmerError
 
-Keywords = str | Iterable[str]
+type Keywords = str | Iterable[str]
 """A list, or one text with semicolons or commas between the keywords."""
-KeywordSource = str | PathLike[str] | Mapping[str, Keywords]
+type KeywordSource = str | PathLike[str] | Mapping[str, Keywords]
 
 _HEADINGS = ("keywords", "keyword", "tags", "tag", "subject", "labels", "label")
 _BETWEEN = re.compile(r"[;|\r\n\t]")

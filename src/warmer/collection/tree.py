@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from warmer.collection.parts import Details
 
-Rows = NDArray[np.int64]
+type Rows = NDArray[np.int64]
 
 KINDS = ("image", "region", "video", "shot", "audio", "text", "page", "message", "mailbox")
 """A generation stores a kind as its position here, so append to this list and never reorder it."""
@@ -29,7 +29,7 @@ class Node(NamedTuple):
     """:class:`Details` as JSON."""
 
 
-Outline = Sequence[Node]
+type Outline = Sequence[Node]
 PLAIN: Outline = (Node(-1, "", "image", ""),)
 """The outline of an image that has no parts."""
 

@@ -10,7 +10,7 @@ from scipy import ndimage
 
 SIDE = 128
 
-Field = NDArray[np.float64]
+type Field = NDArray[np.float64]
 
 
 def flawed(kind: str, random: Generator) -> tuple[NDArray[np.uint8], NDArray[np.bool_]]:

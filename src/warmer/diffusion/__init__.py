@@ -12,7 +12,7 @@ filtering" (IJCNN 2005).
 import numpy as np
 from numpy.typing import NDArray
 
-Floats = NDArray[np.floating]
+type Floats = NDArray[np.floating]
 
 GRAIN = 2**16
 """The number of samples that repays waking a thread."""

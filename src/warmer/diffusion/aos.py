@@ -59,7 +59,7 @@ class Grid:
         smoothed: Floats = blur(fields * self.known, deviations) / coverage
         return smoothed
 
-    def repeated(self, times: int) -> "Grid":
+    def repeated(self, times: int) -> Grid:
         """The grid of several copies of the batch, one after another."""
 
         def repeat(array: Any) -> Any:

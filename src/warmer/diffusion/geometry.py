@@ -67,7 +67,7 @@ class Geometry:
     @classmethod
     def of(
         cls, shape: tuple[int, ...], axes: str | None, spacing: Spacing, x: ArrayLike | None
-    ) -> "Geometry":
+    ) -> Geometry:
         """Check what a caller said about an array, and fill in the rest."""
         axes = _checked_axes(shape, axes)
         spatial = [i for i, axis in enumerate(axes) if axis in "ZYX"]
@@ -116,7 +116,7 @@ class Frame:
     taken: NDArray[np.intp] | None = None
 
     @classmethod
-    def of(cls, values: NDArray[Any], geometry: Geometry) -> "Frame":
+    def of(cls, values: NDArray[Any], geometry: Geometry) -> Frame:
         """Take one ``(S, *grid)`` piece of :meth:`Geometry.arrange`."""
         known = ~np.isnan(values).any(axis=0) if has_missing(values) else None
         if values.ndim > 2 or (known is None and geometry.x is None):

@@ -9,7 +9,7 @@ from warmer.features.hue import hue_and_extremes
 from warmer.features.picture import Picture, Pixels
 from warmer.jit import kernel
 
-Bins = NDArray[np.uint16]
+type Bins = NDArray[np.uint16]
 
 _WINDOW = 8
 # Five subspaces, from grey to vivid. Each has its least max − min, its number of hue and of
@@ -82,7 +82,7 @@ def _count_windows(colours: Bins) -> NDArray[np.int64]:
     height, width = colours.shape
     flat, counts = colours.ravel(), np.zeros(256, np.int64)
     words, wider = np.zeros(len(flat), np.uint32), np.zeros(len(flat), np.uint32)
-    for group in range(flat.min() // 32, min(flat.max() // 32 + 1, 8)):
+    for group in range(int(flat.min()) // 32, min(int(flat.max()) // 32 + 1, 8)):
         present = np.uint32(0)
         for i in range(len(flat)):
             words[i] = np.uint32(flat[i] >> 5 == group) << np.uint32(flat[i] & 31)

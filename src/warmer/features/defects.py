@@ -15,7 +15,7 @@ from scipy import ndimage
 
 from warmer.features.picture import Mask, Pixels, load_pixels, to_grey
 
-Field = NDArray[np.float32]
+type Field = NDArray[np.float32]
 
 _BLUR = 1.2
 _CELL = 6  # The close background is the median of 7 × 7 cells of this many pixels a side.

@@ -25,7 +25,7 @@ def descriptor(picture: Picture) -> NDArray[np.float64]:
 
 def vector(picture: Picture) -> NDArray[np.floating]:
     """Square roots of the shares at full, half and quarter size."""
-    return np.ravel(np.sqrt(list(map(_shares, picture.scales, picture.near))))
+    return np.ravel(np.sqrt(list(map(_shares, picture.scales, picture.near, strict=True))))
 
 
 def _shares(grey: Pixels, near: Mask | None) -> NDArray[np.float64]:
@@ -34,7 +34,7 @@ def _shares(grey: Pixels, near: Mask | None) -> NDArray[np.float64]:
     if near is not None:
         directions[~near[1:-1, 1:-1]] = _NO_EDGE
     counts = count_pairs(directions, _OFFSETS, _NO_EDGE + 1).sum(0)[:_NO_EDGE, :_NO_EDGE]
-    return np.ravel(counts / max(counts.sum(), 1))
+    return np.ravel(counts / max(int(counts.sum()), 1))
 
 
 @kernel

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from warmer.jit import kernel
 
-Sketch = NDArray[np.uint8]
+type Sketch = NDArray[np.uint8]
 """A frame as planes Y, U and V, ``(3, 48, 48)``."""
 signed = cast(Callable[[object], int], np.int32)
 """In a kernel ``int`` leaves a byte unsigned, and differences would wrap around."""

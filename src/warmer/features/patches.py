@@ -12,7 +12,7 @@ from PIL import Image
 from warmer.analysis.segments.scales import OPPONENTS
 from warmer.jit import kernel
 
-Floats = NDArray[np.float32]
+type Floats = NDArray[np.float32]
 
 _SIDE = 32
 _LIGHTS, _HUES, _ANGLES, _SLOPES = 6, 7, 6, 6

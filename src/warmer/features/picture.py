@@ -12,9 +12,9 @@ from numpy.typing import ArrayLike, NDArray
 if TYPE_CHECKING:
     from warmer.features.cutout import Region
 
-Pixels = NDArray[np.uint8]
-Mask = NDArray[np.bool_]
-ImageSource = str | PathLike[str] | ArrayLike
+type Pixels = NDArray[np.uint8]
+type Mask = NDArray[np.bool_]
+type ImageSource = str | PathLike[str] | ArrayLike
 
 # Collections reduce pictures to this many pixels a side, which bounds the cost of each.
 WORKING_SIDE = 512
@@ -32,7 +32,7 @@ class Picture:
     """The grey picture ⌊(R + G + B) / 3⌋ at full, half and quarter size."""
     is_grey: bool
     """Whether all three channels are equal, as in most inspection images. Colour is quick then."""
-    region: "Region | None" = None
+    region: Region | None = None
 
     @cached_property
     def grey_counts(self) -> NDArray[np.intp]:

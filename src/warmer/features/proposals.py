@@ -14,7 +14,7 @@ from warmer.diffusion.aos import Grid
 from warmer.diffusion.blur import blur
 from warmer.jit import kernel
 
-Boxes = NDArray[np.float64]
+type Boxes = NDArray[np.float64]
 
 _REGIONS, _SEGMENTS = 20, 15
 _SIDE = 96
@@ -63,11 +63,12 @@ def _around_segments(values: Values) -> Boxes:
     sizes, on_frame = _areas(boxes), (boxes == [0, 0, 1, 1]).sum(1)
     merits = (ownership - np.sqrt(sizes)) * sizes**0.3 * (1 - 0.2 * on_frame)
     merits[len(single) :] *= _OF_PAIRS
-    return boxes[np.argsort(-merits, kind="stable")]
+    return np.asarray(boxes[np.argsort(-merits, kind="stable")])
 
 
 def _boxes(labels: Labels) -> Boxes:
-    corners = [(x.start, y.start, x.stop, y.stop) for y, x in find_objects(labels + 1)]
+    spans = filter(None, find_objects(labels + 1))
+    corners = [(x.start, y.start, x.stop, y.stop) for y, x in spans]
     return np.asarray(np.array(corners) / np.tile(labels.shape[::-1], 2))
 
 

@@ -17,7 +17,7 @@ from warmer.features.picture import Pixels
 from warmer.features.proposals import reduced
 from warmer.jit import kernel
 
-Table = NDArray[np.float64]
+type Table = NDArray[np.float64]
 
 VERSION = 1
 """Raise it when the vectors change, and collections compute them again."""

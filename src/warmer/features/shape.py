@@ -8,7 +8,7 @@ from skimage.measure import find_contours
 
 from warmer.features.picture import Mask, Picture
 
-Points = NDArray[np.float64]
+type Points = NDArray[np.float64]
 
 
 def descriptor(picture: Picture) -> NDArray[np.float64]:

@@ -41,7 +41,7 @@ class Shot:
     motion: NDArray[np.float64]
 
 
-def find(frames: Iterable["Frame"]) -> Iterator[Shot]:
+def find(frames: Iterable[Frame]) -> Iterator[Shot]:
     """The shots in order. Each ends where the next starts."""
     take = None
     for moment in mark(_moments(frames)):
@@ -55,7 +55,7 @@ def find(frames: Iterable["Frame"]) -> Iterator[Shot]:
         yield take.shot(take.last.end)
 
 
-def _moments(frames: Iterable["Frame"]) -> Iterator[Moment]:
+def _moments(frames: Iterable[Frame]) -> Iterator[Moment]:
     """Only frames that may be needed are kept at a larger size."""
     last, due = None, 0.0
     for frame in frames:

@@ -16,7 +16,7 @@ from warmer.features.audio import RATE
 from warmer.media.video.sound import Sound
 from warmer.media.video.subtitles import Cue
 
-Samples = NDArray[np.float32]
+type Samples = NDArray[np.float32]
 
 _PASSAGE = 30 * RATE
 _STEP = RATE // 50
@@ -72,7 +72,7 @@ def _levels(samples: Samples) -> NDArray[np.floating]:
 def _may_be_speech(samples: Samples) -> bool:
     """Syllables make loudness rise and fall. Silence, hum and hiss need not trouble the network."""
     levels = _levels(samples)
-    return len(levels) > 10 and levels.max() > -60 and np.ptp(levels[2:-2]) > 6
+    return bool(len(levels) > 10 and levels.max() > -60 and np.ptp(levels[2:-2]) > 6)
 
 
 def _transcribe(samples: Samples, model: str) -> list[Cue]:

@@ -51,7 +51,7 @@ class Moment:
     """How far it is from the middle of a dissolve, if it may be one."""
 
     @classmethod
-    def of(cls, start: float, end: float, sketch: Sketch, last: "Moment | None") -> "Moment":
+    def of(cls, start: float, end: float, sketch: Sketch, last: Moment | None) -> Moment:
         """The frame that follows ``last``."""
         step = match(last.sketch if last else sketch, sketch)
         return cls(start, end, sketch, step, *_tone(sketch))

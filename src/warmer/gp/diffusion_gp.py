@@ -192,7 +192,7 @@ class DiffusionGP:
             number = numbers.flat[index] if np.ndim(index) == 0 else numbers[tuple(np.ravel(index))]
             if np.isnan(float(number)):
                 raise WarmerError(f"The sample at {index} is missing.")
-        except (IndexError, TypeError):
+        except IndexError, TypeError:
             raise WarmerError(f"{index} is not one sample of data shaped {self.shape}.") from None
         return int(number)
 

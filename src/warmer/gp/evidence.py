@@ -14,7 +14,7 @@ class Estimate(float):
 
     error: float
 
-    def __new__(cls, value: float, error: float = 0.0) -> "Estimate":
+    def __new__(cls, value: float, error: float = 0.0) -> Estimate:
         estimate = super().__new__(cls, value)
         estimate.error = float(error)
         return estimate

@@ -79,7 +79,7 @@ class _Problem:
     span: float
 
     @classmethod
-    def of(cls, y: Floats, x: Floats) -> "_Problem":
+    def of(cls, y: Floats, x: Floats) -> _Problem:
         known = np.flatnonzero(~np.isnan(y))
         known = known[np.argsort(x[known], kind="stable")]
         x, y = x[known], y[known]

@@ -30,7 +30,7 @@ class Smoother:
     @classmethod
     def follow(
         cls, diffusion: Diffusion, fields: Floats, grid: Grid, taus: Iterable[float]
-    ) -> Iterator[tuple["Smoother", Floats]]:
+    ) -> Iterator[tuple[Smoother, Floats]]:
         """Diffuse ``fields``, and yield the operator so far and the result after each step."""
         smoother = cls(grid, (), ())
         for tau in taus:

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from warmer.maps.rows import chunks, sample
 
-Floats = NDArray[np.float32]
+type Floats = NDArray[np.float32]
 
 FEWEST_ITEMS = 8192
 """Up to this many items are scanned about as fast as they are looked up."""

@@ -10,8 +10,8 @@ from warmer.maps.cells import Cells
 from warmer.maps.level import Level
 from warmer.maps.rows import chunks
 
-Floats = NDArray[np.float32]
-Indices = NDArray[np.int32]
+type Floats = NDArray[np.float32]
+type Indices = NDArray[np.int32]
 
 # The side of the window searched under a parent: its 4 × 4 children, and a margin around them.
 _WINDOW = 8

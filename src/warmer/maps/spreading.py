@@ -14,8 +14,8 @@ from scipy.sparse.linalg import splu
 from warmer.jit import kernel
 from warmer.maps.level import Level
 
-Field = NDArray[np.float64]
-Indices = NDArray[np.int32]
+type Field = NDArray[np.float64]
+type Indices = NDArray[np.int32]
 
 
 class _Factor(NamedTuple):
@@ -53,7 +53,7 @@ def _reach(level: Level) -> float:
     return float(np.sqrt(level.side) / 2)
 
 
-def _step_matrix(level: Level) -> "sparse.csc_array[np.float64]":
+def _step_matrix(level: Level) -> sparse.csc_array[np.float64]:
     """``I + τL``, with ``L`` the grid's Laplacian under the conductances of its links."""
     grid = np.arange(level.side**2).reshape(level.side, level.side)
     first = np.concatenate([grid[:-1], grid[:, :-1]], axis=None)
@@ -67,7 +67,7 @@ def _step_matrix(level: Level) -> "sparse.csc_array[np.float64]":
     return sparse.csc_array(diagonal.tocsc() - both_ways.tocsc())
 
 
-def _factorise(matrix: "sparse.csc_array[np.float64]") -> _Factor:
+def _factorise(matrix: sparse.csc_array[np.float64]) -> _Factor:
     """The factor is copied out, because SuperLU's memory belongs to the thread that asked for it.
 
     Another thread cannot free it, and if its own is alive at exit, the process ends in failure.

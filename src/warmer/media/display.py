@@ -22,7 +22,7 @@ class Display:
     nodata: float | None = None
 
     @classmethod
-    def of(cls, plane: NDArray[Any], maximum: int | None, nodata: float | None) -> "Display":
+    def of(cls, plane: NDArray[Any], maximum: int | None, nodata: float | None) -> Display:
         """Use a customary range that the values fill well, or else stretch them.
 
         A customary range makes an 8-bit picture look the same however it was stored. Stretching

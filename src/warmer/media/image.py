@@ -47,7 +47,7 @@ class Image:
     native: Mapping[str, Any] = field(default_factory=dict)
 
     @classmethod
-    def from_samples(cls, samples: NDArray[Any], axes: str, *, has_alpha: bool) -> "Image":
+    def from_samples(cls, samples: NDArray[Any], axes: str, *, has_alpha: bool) -> Image:
         """Take samples as files store them, with alpha as the last of the last axis."""
         samples = samples.astype(samples.dtype.newbyteorder("="), copy=False)
         if not has_alpha:
@@ -79,14 +79,14 @@ class Image:
             gaps |= (self.alpha[..., None] if "S" in self.axes else self.alpha) == 0
         return gaps
 
-    def with_spacing(self, spacing: Mapping[str, float], microns: float | None) -> "Image":
+    def with_spacing(self, spacing: Mapping[str, float], microns: float | None) -> Image:
         """This image with a spacing, in a unit of so many micrometres."""
         dpi = None
         if microns and {"X", "Y"} <= spacing.keys():
             dpi = (25400 / (spacing["X"] * microns), 25400 / (spacing["Y"] * microns))
         return replace(self, spacing=spacing, dpi=dpi)
 
-    def measured(self) -> "Image":
+    def measured(self) -> Image:
         """This image with its scaling applied: in whole numbers if it only shifts them."""
         if self.scaling == (1, 0):
             return self
@@ -98,7 +98,7 @@ class Image:
         nodata = None if self.nodata is None else self.nodata * slope + intercept
         return replace(self, values=values, scaling=(1.0, 0.0), maximum=None, nodata=nodata)
 
-    def with_values(self, values: NDArray[Any]) -> "Image":
+    def with_values(self, values: NDArray[Any]) -> Image:
         """This image with other measured values, rounded and clipped to its bit depth."""
         dtype = self.values.dtype
         if self.scaling != (1, 0):
@@ -110,7 +110,7 @@ class Image:
             values = np.rint(values).clip(storable.min, self.maximum or storable.max)
         return replace(self, values=values.astype(dtype))
 
-    def as_float(self, real: type[np.floating]) -> "Image":
+    def as_float(self, real: type[np.floating]) -> Image:
         """This image with its measured values as floats, whose alpha runs from 0 to 1."""
         alpha = self.alpha
         if alpha is not None and alpha.dtype.kind == "u":
@@ -118,7 +118,7 @@ class Image:
         image = self.measured()
         return replace(image, values=image.values.astype(real), alpha=alpha, maximum=None)
 
-    def shown(self) -> "Image":
+    def shown(self) -> Image:
         """This image with zero as black, for formats that know no other way."""
         if not self.inverted:
             return self
@@ -127,7 +127,7 @@ class Image:
         flipped = -self.values if self.values.dtype.kind == "f" else ~self.values
         return replace(self, values=flipped, inverted=False)
 
-    def upright(self, orientation: int) -> "Image":
+    def upright(self, orientation: int) -> Image:
         """Turn and mirror as an EXIF or TIFF orientation, 1 to 8, says."""
         if orientation not in range(2, 9):
             return self
@@ -156,7 +156,7 @@ class Extent:
     planes: int = 1
 
     @classmethod
-    def of(cls, shape: Sequence[int], axes: str, orientation: int = 1) -> "Extent":
+    def of(cls, shape: Sequence[int], axes: str, orientation: int = 1) -> Extent:
         """That of stored samples, which an EXIF ``orientation`` may turn."""
         sides = dict(zip(axes, shape, strict=True))
         width, height = (sides.get(axis, 1) for axis in ("YX" if 5 <= orientation <= 8 else "XY"))

@@ -76,7 +76,7 @@ def whole_file(path: Path) -> Iterator[Path]:
         raise WarmerError(f"Cannot write {path}: {error.strerror or error}.") from error
 
 
-def save_array(path: Path, array: "ArrayLike") -> None:
+def save_array(path: Path, array: ArrayLike) -> None:
     """``numpy.save``, which given a real file loses its last bytes to a full disk in silence."""
     import numpy as np
 

@@ -10,8 +10,8 @@ from sklearn.svm import LinearSVC
 from warmer.collection.collection import Collection
 from warmer.search.sharing import share
 
-Floats = NDArray[np.float32]
-Baseline = Callable[[Floats, Floats, NDArray[np.bool_]], Floats]
+type Floats = NDArray[np.float32]
+type Baseline = Callable[[Floats, Floats, NDArray[np.bool_]], Floats]
 """Scores ``(n, d)`` items, given ``(m, d)`` marked ones, the start item first, and their marks."""
 
 

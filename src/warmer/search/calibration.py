@@ -11,7 +11,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-Vector = NDArray[np.float64]
+type Vector = NDArray[np.float64]
 
 _MEMORIES = (8, 30)  # A mark this many marks ago counts 1/e towards the recent hit rates.
 # The simulated searches go this far. Beyond, counts are held there and not extrapolated.

@@ -1,7 +1,7 @@
 """What one feature says about how alike the marks are, to each other and to its members."""
 
 from functools import cached_property
-from typing import Protocol, Self, TypeVar
+from typing import Protocol, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,12 +12,12 @@ from warmer.maps.rows import chunks
 from warmer.search.feedback import Feedback
 from warmer.search.sharing import Mixture, Vector, typical
 
-Float = TypeVar("Float", np.float32, np.float64)
-
 _BLOCK = 2**16  # Covariances computed at a time, so that they stay in the processor's cache.
 
 
-def kernel(first: NDArray[Float], second: NDArray[Float]) -> NDArray[Float]:
+def kernel[Float: (np.float32, np.float64)](
+    first: NDArray[Float], second: NDArray[Float]
+) -> NDArray[Float]:
     """``exp(−‖x − x′‖) + x·x′`` between points of unit length, ``(n, m)``.
 
     The first term follows local clusters, and the second a trend through the whole space.
@@ -92,7 +92,7 @@ class PointMarks:
             covariances[block] = kernel(own[block], theirs)
         return np.asarray(others.mixture.mix(self.mixture.mix(covariances).T).T, np.float32)
 
-    def field(self, weights: Vector) -> "PointField":
+    def field(self, weights: Vector) -> PointField:
         field = RegionField if self.space.recipe.kind == "region" else PointField
         return field(self.space.points, self.mixture.points, self.mixture.spread(weights))
 
@@ -181,7 +181,7 @@ class TermMarks:
         )
         return np.asarray((first @ second.T).toarray(), np.float32)
 
-    def field(self, weights: Vector) -> "TermField":
+    def field(self, weights: Vector) -> TermField:
         return TermField(self._members, self._terms.T @ weights.astype(np.float32))
 
 

@@ -161,4 +161,4 @@ def _run_baseline(baseline: Baseline, vectors: Floats, trial: _Trial, page: int)
         scores = baseline(vectors, vectors[marked], trial.wanted[marked])
         shown = np.flatnonzero(left)[highest(scores[left], page)]
         marked = np.append(marked, shown)
-        yield trial.wanted[shown].sum()
+        yield int(trial.wanted[shown].sum())

@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from warmer.collection.spaces import Space
 
-Matrix = NDArray[np.float64]
+type Matrix = NDArray[np.float64]
 
 # The weights' log-normal prior: its medians add up to about the variance of a mark.
 _PRIOR_TOTAL = 0.25

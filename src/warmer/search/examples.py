@@ -17,7 +17,7 @@ from warmer.features.masks import AUTO, load_mask, load_masked
 from warmer.features.picture import WORKING_SIDE, ImageSource, Mask, Picture, Pixels, load_pixels
 from warmer.features.registry import REGIONS, VERSIONS, vectors
 
-Image = str | PathLike[str] | NDArray[np.generic]
+type Image = str | PathLike[str] | NDArray[np.generic]
 """An item's id, or an outside picture as a ``Path`` or an array."""
 
 _OF_CUT_OUT = 0.2

@@ -140,7 +140,7 @@ def _holds_only_results(folder: Path) -> bool:
         listing = json.loads((folder / _LISTING).read_bytes())
         listed = {folder / _place(result["id"], result["mark"]) for result in listing}
         written = (folder / _LISTING).stat().st_mtime_ns
-    except (OSError, ValueError, KeyError, TypeError):
+    except OSError, ValueError, KeyError, TypeError:
         return not files
     return all(
         (path in listed or ("#" in path.stem and path.with_suffix("") in listed))

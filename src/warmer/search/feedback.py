@@ -15,7 +15,7 @@ from warmer.search.examples import Outsider
 from warmer.search.leads import Lead
 from warmer.search.sharing import Mixture, Shares, Vector, share, thin, typical
 
-Mark = Literal["relevant", "partial", "irrelevant"]
+type Mark = Literal["relevant", "partial", "irrelevant"]
 
 
 @dataclass

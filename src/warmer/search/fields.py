@@ -14,7 +14,7 @@ from warmer.maps.level import Level
 from warmer.maps.spreading import diffuse, low_pass
 from warmer.search.search import Search
 
-Square = NDArray[np.float64]
+type Square = NDArray[np.float64]
 
 
 @dataclass(frozen=True, eq=False)
@@ -67,7 +67,8 @@ class MapView:
             raise WarmerError(f"This level has no unit {unit}. Choose 0 to {level.side**2 - 1}.")
         rows = np.flatnonzero(level.units == unit)
         gaps = self.space.points[rows] - level.codebook[divmod(unit, level.side)]
-        return self.space.members[rows[np.argsort(np.linalg.norm(gaps, axis=1), kind="stable")]]
+        order = np.argsort(np.linalg.norm(gaps, axis=1), kind="stable")
+        return np.asarray(self.space.members[rows[order]])
 
     def typical(self) -> NDArray[np.int64]:
         """The row of each unit's most typical object, or -1 if it is empty, ``(side, side)``."""

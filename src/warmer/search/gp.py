@@ -25,7 +25,7 @@ from warmer.search.order import highest
 from warmer.search.sharing import Vector
 from warmer.search.shortlist import Guide
 
-Indices = NDArray[np.intp]
+type Indices = NDArray[np.intp]
 
 _NOISE = 0.02
 _CONSTANT = 0.1

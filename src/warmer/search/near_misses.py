@@ -14,7 +14,7 @@ from warmer.collection.tree import Rows, Tree
 from warmer.search.browsing import MOST_REMEMBERED, portraits
 from warmer.search.order import highest
 
-Scores = NDArray[np.floating]
+type Scores = NDArray[np.floating]
 
 CANDIDATES = 400
 """So many objects beyond the length of a page compete for it."""

@@ -10,7 +10,7 @@ from warmer.collection.tree import Rows, Tree
 from warmer.errors import check_choice
 from warmer.search.shortlist import distinct
 
-Choice = NDArray[np.bool_]
+type Choice = NDArray[np.bool_]
 """A flag for each object of the tree."""
 
 

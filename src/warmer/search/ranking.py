@@ -17,7 +17,7 @@ from warmer.search.order import highest
 from warmer.search.pool import Pool
 from warmer.search.shortlist import Rows
 
-Scores = NDArray[np.floating]
+type Scores = NDArray[np.floating]
 
 _SAMPLE = 1024
 _FINALISTS, _FINALISTS_PER_HIT = 50, 2

@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from warmer.collection.spaces import Floats
 from warmer.collection.tree import Rows, Tree, places
 
-Vector = NDArray[np.float64]
+type Vector = NDArray[np.float64]
 
 # Marks together reach about so many objects of a space; each reaches at least a few.
 _BUDGET, _FEWEST = 320, 2

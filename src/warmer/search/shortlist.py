@@ -11,8 +11,8 @@ from numpy.typing import NDArray
 
 from warmer.maps.cells import FEWEST_ITEMS, Cells
 
-Rows = NDArray[np.int64]
-Guide = Sequence[NDArray[np.floating]]
+type Rows = NDArray[np.int64]
+type Guide = Sequence[NDArray[np.floating]]
 """For each map, a rough score of each cell."""
 
 _KEPT = 500

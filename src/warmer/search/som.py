@@ -52,7 +52,7 @@ class MapVotes:
         """The votes for one item of each cell, whose others lie under the same coarser units."""
         maps = (cast(Cells, self._spaces[position].cells) for position in positions)
         firsts = (cells.members.take(cells.starts[:-1], mode="clip") for cells in maps)
-        return [list(map(self._votes, positions, firsts))]
+        return [list(map(self._votes, positions, firsts, strict=True))]
 
     def survey(self, position: int) -> Vector:
         """One map's votes for all its members."""

@@ -39,7 +39,7 @@ def leads(collection: Collection, text: str | None, *, lenient: bool) -> list[Le
             f"{collection.path} has no texts or keywords, so searching by words needs the feature "
             "'siglip'. Add it with: warmer index FOLDER --features +siglip"
         )
-    return [Lead(np.max([way.hints for way in ways], axis=0), ways[0].hint)] if ways else []
+    return [Lead(np.stack([way.hints for way in ways]).max(axis=0), ways[0].hint)] if ways else []
 
 
 def is_faint(lead: Lead) -> bool:

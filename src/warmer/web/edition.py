@@ -46,7 +46,7 @@ class Item:
     """Its start and end in a video, in seconds."""
     box: list[float] | None
     """A region's left, top, right and bottom, in shares of its picture's width and height."""
-    match: "Item | None"
+    match: Item | None
     """On a page, the part that speaks most for it."""
 
 
@@ -160,7 +160,7 @@ class Edition:
 
     def _span(self, video: int) -> tuple[float, float] | None:
         shots = self._tree.children(np.array([video]))[0]
-        last = self._tree.details(shots.max()).span if len(shots) else None
+        last = self._tree.details(int(shots.max())).span if len(shots) else None
         return last and (0, last[1])
 
     @cached_property

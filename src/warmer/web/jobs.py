@@ -21,7 +21,7 @@ _MOST_WAITING = 16
 _MOST_KEPT = 32
 _MOST_SAMPLES = 400_000_000
 
-State = Literal["waiting", "running", "done", "failed"]
+type State = Literal["waiting", "running", "done", "failed"]
 
 
 @dataclass(eq=False)

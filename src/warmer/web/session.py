@@ -16,7 +16,7 @@ from warmer.web.drafts import Draft, Drafts, Query, Step, fingerprint
 from warmer.web.edition import Edition, Lessons
 from warmer.web.refusals import Refusal
 
-Marks = list[tuple[int, Mark | None]]
+type Marks = list[tuple[int, Mark | None]]
 
 
 @dataclass
@@ -181,4 +181,4 @@ class Session:
 
     def _mark(self, search: Search, marks: dict[int, Mark | None]) -> None:
         search.unmark(self.having(None, marks))
-        search.mark(**{mark: self.having(mark, marks) for mark in get_args(Mark)})
+        search.mark(**{mark: self.having(mark, marks) for mark in get_args(Mark.__value__)})

@@ -9,5 +9,5 @@ boundary whether it is abrupt and where it lies. Inside this package values are 
 import numpy as np
 from numpy.typing import NDArray
 
-Reals = NDArray[np.float64]
-Indices = NDArray[np.intp]
+type Reals = NDArray[np.float64]
+type Indices = NDArray[np.intp]

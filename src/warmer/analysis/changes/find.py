@@ -133,4 +133,5 @@ def _layers(
     means = np.where(counts > 0, summed[..., 2], np.nan).reshape(shape)
     deviations = np.sqrt(summed[..., 5] / counts).reshape(shape)
     edges = positions[np.minimum(bounds, len(x) - 1)]
-    return tuple(map(Layer, edges[:-1], edges[1:], means, deviations, np.diff(bounds).tolist()))
+    lengths = np.diff(bounds).tolist()
+    return tuple(map(Layer, edges[:-1], edges[1:], means, deviations, lengths, strict=True))

@@ -36,7 +36,7 @@ class Verdicts:
     ranges: Indices
 
     @classmethod
-    def none(cls) -> "Verdicts":
+    def none(cls) -> Verdicts:
         """For a series of one piece."""
         return cls(np.zeros(0, np.intp), np.zeros(0, bool), np.zeros(0), np.zeros((0, 2), np.intp))
 

@@ -7,4 +7,4 @@ are C-contiguous float32, and the frames are scaled to span about 255 grey level
 import numpy as np
 from numpy.typing import NDArray
 
-Planes = NDArray[np.float32]
+type Planes = NDArray[np.float32]

@@ -34,7 +34,7 @@ def flow_files(
     images = read_image(first), read_image(second)
     if warped:
         check_writable(warped, images[1])
-    frames = list(map(_frame, (first, second), images))
+    frames = list(map(_frame, (first, second), images, strict=True))
     if images[0].inverted != images[1].inverted:
         frames[0] = -frames[0].astype(np.float64)
     try:

@@ -90,7 +90,7 @@ class _Box:
         return np.stack([self._down @ (self._across @ plane[0]).T for plane in nodes])
 
 
-def _basis(length: int) -> "sparse.csr_array[np.float32]":
+def _basis(length: int) -> sparse.csr_array[np.float32]:
     """Each pixel's weights on four nodes. The walls stand far enough off for fluid to go round."""
     count = fft.next_fast_len(int(1.3 * length / _SPACING) + 16, real=True) + 1
     places = (np.arange(length) - (length - 1) / 2) / _SPACING + (count - 1) / 2
@@ -120,7 +120,7 @@ class _Data:
     noise: float
 
     @classmethod
-    def measure(cls, level: Level, box: _Box, flow: Planes, nodes: Floats | None) -> "_Data":
+    def measure(cls, level: Level, box: _Box, flow: Planes, nodes: Floats | None) -> _Data:
         """Compare the frames under ``flow``, whose ``nodes`` are not known on a new level."""
         height, width = level.shape
         channels, bands = len(level.first), strips(level.shape)

@@ -12,7 +12,7 @@ from warmer.analysis.flow.spline import Spline
 from warmer.diffusion import GRAIN
 from warmer.diffusion.blur import blur
 
-Shape = tuple[int, int]
+type Shape = tuple[int, int]
 
 _FEWEST_PIXELS = 144
 _SHORTEST_SIDE = 4
@@ -35,7 +35,7 @@ class Frame:
     def shape(self) -> Shape:
         return self.values.shape[1], self.values.shape[2]
 
-    def resized(self, shape: Shape) -> "Frame":
+    def resized(self, shape: Shape) -> Frame:
         known = None if self.known is None else resize(self.known, shape)
         return Frame(resize(self.values, shape), known)
 

@@ -51,7 +51,7 @@ class Noise:
         check_number("growth", self.growth)
 
     @classmethod
-    def apart(cls, deviations: Sequence[float]) -> "Noise":
+    def apart(cls, deviations: Sequence[float]) -> Noise:
         """Constant noise that is independent between colours."""
         return cls(tuple(map(tuple, np.diag(deviations).astype(float).tolist())))
 

@@ -38,7 +38,7 @@ class Blocks:
     sparse: bool
 
     @classmethod
-    def of(cls, frames: Sequence[Frame], side: int, *, cosine: bool = False) -> "Blocks | None":
+    def of(cls, frames: Sequence[Frame], side: int, *, cosine: bool = False) -> Blocks | None:
         """Blocks along the two longest axes, or ``None`` if the data have no noise to measure.
 
         The basis is that of discrete polynomials, whose high orders are blind to slopes and bends,
@@ -114,7 +114,7 @@ class Blocks:
         """Some coefficients, as ``(count, colours, frequencies)``."""
         return self.waves.reshape(*self.waves.shape[:2], -1).compress(chosen.ravel(), axis=-1)
 
-    def subset(self, chosen: NDArray[np.bool_]) -> "Blocks":
+    def subset(self, chosen: NDArray[np.bool_]) -> Blocks:
         """Some of the blocks."""
         return replace(self, waves=self.waves[chosen], means=self.means[chosen])
 
@@ -131,7 +131,7 @@ def _basis(side: int, cosine: bool) -> NDArray[np.float32]:
 def _gather(frames: Sequence[Frame], side: int) -> tuple[NDArray[np.float64], NDArray[np.intp]]:
     """``(count, colours, *block)`` values, and whether each is constant, on a rim, or neither."""
     frames = frames[:: -(-len(frames) // 32)]
-    shape = np.min([frame.values.shape[1:] for frame in frames], axis=0)
+    shape = np.array([frame.values.shape[1:] for frame in frames], np.intp).min(axis=0)
     block = np.ones_like(shape)
     longest = np.argsort(np.minimum(shape, side), kind="stable")[-2:]
     block[longest] = np.minimum(shape[longest], side)

@@ -85,7 +85,8 @@ def _scales(values: Values, levels: int) -> list[Scale]:
     variance = np.square(np.nanmedian(rises, 1)).sum() if np.isfinite(rises).any() else 0
     times = times * max(growth, 1) + 4 * variance
     costs = np.maximum(costs * np.sqrt(growth), 0.5 * variance)
-    return list(map(Scale, times, costs, [1] * levels, specks * growth**2 + 20 * variance))
+    specks = specks * growth**2 + 20 * variance
+    return list(map(Scale, times, costs, [1] * levels, specks, strict=True))
 
 
 def _standardised(samples: NDArray[np.number], known: NDArray[np.bool_] | None) -> Values:

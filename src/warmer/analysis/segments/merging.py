@@ -13,8 +13,8 @@ from numpy.typing import NDArray
 
 from warmer.jit import helper, kernel
 
-Labels = NDArray[np.int32]
-Values = NDArray[np.float32]
+type Labels = NDArray[np.int32]
+type Values = NDArray[np.float32]
 
 # In a round, this share of the segments may join a neighbour: many while they are mere specks, and
 # few once the order matters.

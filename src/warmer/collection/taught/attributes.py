@@ -19,7 +19,7 @@ from warmer.collection.taught.discriminant import Discriminant
 from warmer.collection.tree import Rows, places
 from warmer.maps.rows import sample
 
-Labels = dict[int, str]
+type Labels = dict[int, str]
 """Each label as JSON, by its object's number."""
 
 _MOST_LEARNED = 8000  # More labels would cost much memory and change little.

@@ -69,7 +69,7 @@ class Discriminant:
     def __call__(self, *sources: Floats) -> Floats:
         """Project ``n`` objects, given their vectors in each feature."""
         parts = np.split(self.weights, np.cumsum([vectors.shape[1] for vectors in sources])[:-1])
-        return np.asarray(sum(map(np.matmul, sources, parts), self.offset), np.float32)
+        return np.asarray(sum(map(np.matmul, sources, parts, strict=True), self.offset), np.float32)
 
 
 def nearest(vectors: NDArray[np.floating], corners: NDArray[np.floating]) -> Rows:

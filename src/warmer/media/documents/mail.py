@@ -91,7 +91,7 @@ class _Part(Message):
             return ""
         try:
             return decode((plain.get_filename() or "").encode(errors="replace"))
-        except (ValueError, TypeError):  # The parameter's encoding is garbled.
+        except ValueError, TypeError:  # The parameter's encoding is garbled.
             return ""
 
 

@@ -81,7 +81,7 @@ def parse(data: bytes, charset: str | None = None) -> Markup:
     return Markup(name, text, pictures, links, base.attrs.sget("href") if base else "")
 
 
-def _shown(image: "LexborNode") -> Shown:
+def _shown(image: LexborNode) -> Shown:
     picture = image.parent if image.parent and image.parent.tag == "picture" else None
     sources = [node for node in picture.iter() if node.tag == "source"] if picture else []
     # Pages that load their pictures late keep a placeholder in "src".

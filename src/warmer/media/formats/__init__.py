@@ -40,7 +40,7 @@ def written_suffix(source: Path) -> str:
     suffix = split_name(source)[1]
     try:
         format = format_of(source)
-    except (OSError, WarmerError):  # Reading it will say what is wrong.
+    except OSError, WarmerError:  # Reading it will say what is wrong.
         return suffix
     fitting = {dicom.FORMAT: (".nii.gz",), heic.FORMAT: (".png",)}.get(format, format.suffixes)
     if format is pillow.FORMAT:

@@ -26,7 +26,7 @@ _PILLOW_MODES = {"SEPARATED": "CMYK", "CIELAB": "LAB", "YCBCR": "YCbCr"}
 _COLOUR_BLIND = (1, 5, 8, 32773, 32946, 34925, 50000)
 
 
-def _open(path: Path, *, alone: bool) -> "tifffile.TiffFile":
+def _open(path: Path, *, alone: bool) -> tifffile.TiffFile:
     """``alone`` leaves out the other files of an OME set, which tifffile would read as well."""
     import tifffile
 
@@ -48,7 +48,7 @@ def _read(path: Path, preview: int | None) -> Image:
         return described(file, *named(*(_shown(file, preview) if preview else _whole(file))))
 
 
-def described(file: "tifffile.TiffFile", samples: NDArray[Any], axes: str) -> Image:
+def described(file: tifffile.TiffFile, samples: NDArray[Any], axes: str) -> Image:
     """Decoded samples, upright and in RGB or grey, with all that the open file says of them."""
     import tifffile
 
@@ -86,7 +86,7 @@ def described(file: "tifffile.TiffFile", samples: NDArray[Any], axes: str) -> Im
     )
 
 
-def holds_plain_samples(file: "tifffile.TiffFile") -> bool:
+def holds_plain_samples(file: tifffile.TiffFile) -> bool:
     """Whether :func:`described` leaves the samples as they are, and so may be given a part."""
     page = file.series[0].keyframe
     kind = getattr(page.photometric, "name", "")
@@ -95,7 +95,7 @@ def holds_plain_samples(file: "tifffile.TiffFile") -> bool:
     return not (looked_up or converted or page.tags.valueof("Orientation", 1) in range(2, 9))
 
 
-def stack_of(file: "tifffile.TiffFile") -> "list[tifffile.TiffPageSeries]":
+def stack_of(file: tifffile.TiffFile) -> list[tifffile.TiffPageSeries]:
     """The series that make up the file's one picture or stack."""
     first, *others = file.series
     others = [series for series in others if not series.keyframe.is_reduced]
@@ -106,7 +106,7 @@ def stack_of(file: "tifffile.TiffFile") -> "list[tifffile.TiffPageSeries]":
     return [first, *others]
 
 
-def _whole(file: "tifffile.TiffFile") -> tuple[NDArray[Any], str]:
+def _whole(file: tifffile.TiffFile) -> tuple[NDArray[Any], str]:
     first, *others = stack_of(file)
     _check_size(first.keyframe, first.size * (len(others) + 1))
     for series in first, *others:
@@ -116,7 +116,7 @@ def _whole(file: "tifffile.TiffFile") -> tuple[NDArray[Any], str]:
     return first.asarray(), first.axes
 
 
-def _shown(file: "tifffile.TiffFile", longest: int) -> tuple[NDArray[Any], str]:
+def _shown(file: tifffile.TiffFile, longest: int) -> tuple[NDArray[Any], str]:
     """Only the pages that a picture shows, from the smallest level of a pyramid that will do."""
     series = file.series[0]
     for level in series.levels[1:]:
@@ -142,7 +142,7 @@ def _shown(file: "tifffile.TiffFile", longest: int) -> tuple[NDArray[Any], str]:
     return np.asarray(samples).reshape(*map(len, ranges), *page.shape), series.axes
 
 
-def _check_size(page: "tifffile.TiffPage", samples: int) -> None:
+def _check_size(page: tifffile.TiffPage, samples: int) -> None:
     sides = max(page.imagewidth, page.tilewidth), max(page.imagelength, page.tilelength)
     check_size(samples, pixels=math.prod(sides))
 

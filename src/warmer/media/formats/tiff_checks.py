@@ -1,13 +1,14 @@
 """Tells that a TIFF is not whole.
 
 tifffile only logs most damage. It returns the pages that it could find, leaves out tags that lie
-past the end, and fills missing planes with zeros, so a copy that was cut short would pass as whole.
+past the end, and fills in missing samples, so a copy that was cut short would pass as whole.
 """
 
 import math
 import re
 import struct
 from collections.abc import Iterable
+from functools import partial
 from typing import TYPE_CHECKING
 
 from warmer import limits
@@ -23,7 +24,7 @@ _OME_PIXELS = re.compile(r"<(?:\w+:)?(?:Pixels|TiffData)\s[^<>]*")
 _OME_COUNT = re.compile(r"""\b(?:Size[ZCT]|PlaneCount|NumPlanes)\s*=\s*["'](\d+)""")
 
 
-def check_header(file: "tifffile.TiffFile") -> None:
+def check_header(file: tifffile.TiffFile) -> None:
     """Check the list of pages and their description. Call it before ``file.series``."""
     if not file.pages:
         raise EOFError("it holds no picture")
@@ -44,7 +45,7 @@ def check_header(file: "tifffile.TiffFile") -> None:
         raise EOFError(f"it has {found} of its {declared} images")
 
 
-def check_samples(series: "tifffile.TiffPageSeries", numbers: Iterable[int] | None = None) -> None:
+def check_samples(series: tifffile.TiffPageSeries, numbers: Iterable[int] | None = None) -> None:
     """Check that the samples of all pages, or of those with these ``numbers``, are there."""
     if series.dataoffset is not None:
         if series.dataoffset + series.nbytes > series.keyframe.parent.filehandle.size:
@@ -57,12 +58,27 @@ def check_samples(series: "tifffile.TiffPageSeries", numbers: Iterable[int] | No
                 "If it is one of a set of files, keep them together under their own names"
             )
         ends = map(sum, zip(page.dataoffsets, page.databytecounts, strict=False))
-        # Some writers round up the length of plain samples, which tifffile counts for itself.
-        if page.compression != 1 and max(ends, default=0) > page.parent.filehandle.size:
+        # Some writers round up the length of plain strips, which tifffile counts for itself.
+        model = page.keyframe or series.keyframe
+        exact = model.compression != 1 or model.is_tiled
+        if exact and max(ends, default=0) > page.parent.filehandle.size:
             raise EOFError("it ends before its samples do")
+        refuse_short_segments(model)
 
 
-def _check_tags(file: "tifffile.TiffFile", offset: int) -> None:
+def refuse_short_segments(page: tifffile.TiffPage) -> None:
+    """Have the page's decoder fail on a strip or tile that is too short, and not fill it up."""
+    page.decode = partial(page.decode, _fillvalue=_NoFill())
+
+
+class _NoFill(float):
+    """tifffile asks whether its fill value is zero only when samples are missing."""
+
+    def __bool__(self) -> bool:
+        raise EOFError("a strip or tile of it lacks some of its samples")
+
+
+def _check_tags(file: tifffile.TiffFile, offset: int) -> None:
     import tifffile
 
     form, handle = file.tiff, file.filehandle

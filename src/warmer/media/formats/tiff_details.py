@@ -40,7 +40,7 @@ class Details:
             self.tiff["resolution"] = self.tiff["resolution"][::-1]
 
 
-def read(file: "tifffile.TiffFile") -> Details:
+def read(file: tifffile.TiffFile) -> Details:
     """Find the spacing, and the arguments that make ``tifffile.imwrite`` record it all again."""
     page = file.series[0].keyframe
     tiff: dict[str, Any] = {"compression": None if page.compression == 1 else "zlib"}

@@ -7,7 +7,7 @@ from typing import Any
 from warmer.media.formats import tiff_details
 from warmer.media.image import Image
 
-Options = dict[str, Any]
+type Options = dict[str, Any]
 """Arguments of ``tifffile.imwrite``."""
 
 

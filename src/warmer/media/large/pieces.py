@@ -12,7 +12,7 @@ from numpy.typing import DTypeLike, NDArray
 
 from warmer.axes import Bands, Cuts, Region, region_of
 
-Take = Callable[[Bands], NDArray[Any]]
+type Take = Callable[[Bands], NDArray[Any]]
 """Reads stored samples. It holds no open file, so it may be sent to another machine."""
 
 _RUN = 2**20  # Samples of a plain file that are mapped at once.
@@ -34,7 +34,7 @@ def overlaps(
     bands: Bands, cuts: Cuts
 ) -> Iterator[tuple[tuple[int, ...], list[tuple[Region, ...]]]]:
     """Each piece that the bands touch, with where its parts lie in it and in the joined bands."""
-    touched = list(map(_along_axis, bands, cuts))
+    touched = list(map(_along_axis, bands, cuts, strict=True))
     for index in product(*touched):
         parts = product(*(along[number] for along, number in zip(touched, index, strict=True)))
         yield index, [tuple(zip(*part, strict=True)) for part in parts]

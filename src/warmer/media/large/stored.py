@@ -35,7 +35,7 @@ class Stored:
     chunked: bool = False
 
     @classmethod
-    def of(cls, path: Path, whole: Image, take: Take, *, piece: int, chunked: bool) -> "Stored":
+    def of(cls, path: Path, whole: Image, take: Take, *, piece: int, chunked: bool) -> Stored:
         """From an image of :func:`placeholder` samples, which pickling would spell out."""
         part = resized(whole, [1] * whole.values.ndim)
         return cls(path, part, whole.values.shape, take, piece, chunked)

@@ -109,7 +109,9 @@ class _Segments:
             @lru_cache(maxsize=1)
             def page_at(offset: int) -> tifffile.TiffPage:
                 file.filehandle.seek(offset)
-                return tifffile.TiffPage(file, 0)
+                page = tifffile.TiffPage(file, 0)
+                tiff_checks.refuse_short_segments(page)
+                return page
 
             def load(index: tuple[int, ...]) -> NDArray[Any]:
                 number, segment = divmod(int(np.ravel_multi_index(index, counts)), per_page)

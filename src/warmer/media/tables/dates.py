@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from warmer.media.tables.numbers import BLANKS, CellError
 from warmer.media.tables.packed import Packed
 
-Moments = NDArray[np.datetime64]
+type Moments = NDArray[np.datetime64]
 
 CLOCK = re.compile(r"(\d+):(\d\d)(?::(\d\d(?:[.,]\d+)?))?(?: ?([ap])m)?", re.IGNORECASE)
 
@@ -144,7 +144,7 @@ def _parse(index: int, cell: str) -> datetime:
         try:
             # Year 1 shows that the cell had no year of its own.
             moment = parser.parse(cell, default=datetime.min)
-        except (ValueError, OverflowError):
+        except ValueError, OverflowError:
             moment = datetime.min
     if moment.year == 1:
         raise CellError(index, "that is not a date with a year. Write it as 2024-01-31")

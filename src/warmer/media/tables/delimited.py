@@ -109,7 +109,7 @@ def _rewrite(
     if len(originals) == len(lines):  # Otherwise some cell holds a line end.
         same = np.ones(len(lines), bool)
         for index, cells in changed.items():
-            same &= np.fromiter(map(eq, cells, columns[index]), bool, len(lines))
+            same &= np.fromiter(map(eq, cells, columns[index], strict=True), bool, len(lines))
         for row in np.flatnonzero(same).tolist():
             lines[row] = originals[row]
     text.encoding.write(path, lines)

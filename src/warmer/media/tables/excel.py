@@ -55,7 +55,7 @@ def _read(path: Path) -> Sheet:
     return Sheet(columns, partial(_rewrite, path, name, columns), decimal=".")
 
 
-def _open(path: Path) -> "CalamineWorkbook":
+def _open(path: Path) -> CalamineWorkbook:
     from python_calamine import CalamineError, CalamineWorkbook
 
     try:

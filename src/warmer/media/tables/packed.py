@@ -29,8 +29,8 @@ class Packed(Sequence[str]):
     @overload
     def __getitem__(self, index: int) -> str: ...
     @overload
-    def __getitem__(self, index: slice | NDArray[Any]) -> "Packed": ...
-    def __getitem__(self, index: int | slice | NDArray[Any]) -> "str | Packed":
+    def __getitem__(self, index: slice | NDArray[Any]) -> Packed: ...
+    def __getitem__(self, index: int | slice | NDArray[Any]) -> str | Packed:
         if isinstance(index, slice | np.ndarray):
             return Packed(self.data, self.starts[index], self.ends[index])
         return self.data[self.starts[index] : self.ends[index]].tobytes().decode()
@@ -72,7 +72,7 @@ class Packed(Sequence[str]):
         windows = np.lib.stride_tricks.sliding_window_view(self.data, int(lengths[0]))
         return np.asarray(windows[self.starts])
 
-    def columns(self, counts: NDArray[np.signedinteger]) -> list["Packed"]:
+    def columns(self, counts: NDArray[np.signedinteger]) -> list[Packed]:
         """Arrange the cells of rows that have so many each. Short rows get empty ones."""
         width = int(counts.max())
         if counts.min() == width:

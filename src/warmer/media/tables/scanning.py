@@ -7,8 +7,8 @@ from numpy.typing import NDArray
 
 from warmer.jit import kernel
 
-Bytes = NDArray[np.uint8]
-Offsets = NDArray[np.signedinteger]
+type Bytes = NDArray[np.uint8]
+type Offsets = NDArray[np.signedinteger]
 
 _TAB, _NEWLINE, _RETURN, _SPACE, _QUOTE, _PLUS, _MINUS, _ZERO, _E = b'\t\n\r "+-0e'
 _REACH = 280  # Powers of ten that keep every result a normal float.

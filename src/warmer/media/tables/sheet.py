@@ -12,7 +12,7 @@ from warmer import limits
 from warmer.errors import WarmerError
 from warmer.media.tables.packed import Packed
 
-Cells = Sequence[str]
+type Cells = Sequence[str]
 
 
 @dataclass(frozen=True, eq=False)

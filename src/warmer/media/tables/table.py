@@ -16,7 +16,7 @@ from warmer.media.tables.layout import Layout
 from warmer.media.tables.numbers import BLANKS, CellError
 from warmer.media.tables.sheet import Cells, Sheet, pick
 
-Replacements = Mapping[int, NDArray[np.floating]]
+type Replacements = Mapping[int, NDArray[np.floating]]
 """New values for the data rows of some columns. Where one is NaN, the cell keeps its text."""
 
 

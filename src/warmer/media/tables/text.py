@@ -37,7 +37,7 @@ class Text:
     encoding: Encoding
 
     @classmethod
-    def read(cls, path: Path) -> "Text":
+    def read(cls, path: Path) -> Text:
         """Read a file in any encoding."""
         data, codec, marked = path.read_bytes(), "utf-8", False
         if not data.isascii():

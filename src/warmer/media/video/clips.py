@@ -85,7 +85,7 @@ def clip(path: Path, start: float, end: float) -> bytes:
 
 def _pictures(
     stream: av.VideoStream, frames: Iterator[Frame], start: float, end: float
-) -> Iterator["av.Packet[av.VideoStream]"]:
+) -> Iterator[av.Packet[av.VideoStream]]:
     due = -np.inf
     for frame in frames:
         if frame.start >= end - 1e-3 and due > -np.inf:

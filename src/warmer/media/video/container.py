@@ -4,7 +4,6 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from itertools import islice
 from pathlib import Path
-from typing import TypeVar
 
 import av
 from av.container import InputContainer
@@ -12,8 +11,6 @@ from av.stream import Disposition, Stream
 
 from warmer import limits, progress
 from warmer.errors import WarmerError
-
-Track = TypeVar("Track", av.VideoStream, av.AudioStream)
 
 # FFmpeg goes by content, not by name, and would follow a playlist to any file or address.
 _FORMATS = "asf,avi,flv,h264,hevc,m4v,matroska,mov,mpeg,mpegts,mpegvideo,mxf,ogg"
@@ -63,7 +60,9 @@ def origin(container: InputContainer) -> float:
     return (container.start_time or 0) / av.time_base
 
 
-def packets(container: InputContainer, stream: Track) -> Iterator["av.Packet[Track]"]:
+def packets[Track: (av.VideoStream, av.AudioStream)](
+    container: InputContainer, stream: Track
+) -> Iterator[av.Packet[Track]]:
     """A stream's packets, as far as the file can be followed."""
     for other in container.streams:
         if other is not stream:

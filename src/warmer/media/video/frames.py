@@ -90,7 +90,7 @@ class Frame:
         return round(self._raw.rotation / 90) % 4
 
 
-def frames(path: Path, *, near: float = 0) -> Generator[Frame, None, None]:
+def frames(path: Path, *, near: float = 0) -> Generator[Frame]:
     """Every frame that can be decoded, from the key frame that the file lists before ``near``."""
     with opened(path) as container:
         stream, zero = picture_stream(container), origin(container)
@@ -123,7 +123,7 @@ def frames(path: Path, *, near: float = 0) -> Generator[Frame, None, None]:
             raise WarmerError("none of its frames can be decoded. Copy it again from its source")
 
 
-def frames_from(path: Path, time: float) -> Generator[Frame, None, None]:
+def frames_from(path: Path, time: float) -> Generator[Frame]:
     """The frame that is shown at ``time``, and all that follow."""
     # A file with no index of its key frames lands late, or on nothing that can be decoded.
     for near in (time, time - 3, time - 20, 0):

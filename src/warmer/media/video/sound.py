@@ -25,7 +25,7 @@ class Sound:
     samples: NDArray[np.float32]
 
 
-def sounds(path: Path, rate: int, *, near: float = 0) -> Generator[Sound, None, None]:
+def sounds(path: Path, rate: int, *, near: float = 0) -> Generator[Sound]:
     """The main sound track, about a second at a time. A silent film gives nothing."""
     held: list[NDArray[np.float32]] = []
     start, count = 0.0, 0

@@ -118,7 +118,7 @@ def _curve(training: Training, held_out: Vector, others: Vector) -> Curve:
 def _few(roles: Rows, allowed: NDArray[np.bool_]) -> Rows:
     """Enough of the sample to choose features by."""
     groups = (np.flatnonzero(allowed & (roles == role)) for role in Role)
-    return np.concatenate(list(map(some, groups, _MOST_FOR_SELECTION)))
+    return np.concatenate(list(map(some, groups, _MOST_FOR_SELECTION, strict=True)))
 
 
 def _field(space: Space, marks: Marks, alpha: Vector) -> tuple[Floats, float]:

@@ -5,8 +5,8 @@ from numpy.typing import NDArray
 
 from warmer.search.sharing import Vector
 
-Kernels = NDArray[np.float32]
-Weights = dict[int, float]
+type Kernels = NDArray[np.float32]
+type Weights = dict[int, float]
 """How much each of some features counts, on any scale."""
 
 _SIGNAL, _CONSTANT = 0.25, 0.1

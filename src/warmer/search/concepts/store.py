@@ -14,13 +14,13 @@ class Lesson:
     """By number, so that they survive indexing."""
     outsiders: dict[Outsider, bool] = field(default_factory=dict)
 
-    def __or__(self, newer: "Lesson") -> "Lesson":
+    def __or__(self, newer: Lesson) -> Lesson:
         outsiders = dict(self.outsiders)
         for outsider, belongs in newer.outsiders.items():
             outsiders[next(filter(outsider.equals, outsiders), outsider)] = belongs
         return Lesson(self.objects | newer.objects, outsiders)
 
-    def covers(self, other: "Lesson") -> bool:
+    def covers(self, other: Lesson) -> bool:
         """Whether this says all that the other does."""
         return self | other == self
 

@@ -63,7 +63,7 @@ class Training:
             is_rival[theirs] |= not np.isin(theirs, examples).any()
         unknown = population[is_unknown[population]]
         sides = unknown[is_rival[unknown]], unknown[~is_rival[unknown]]
-        groups = list(map(some, [examples, counter_examples, *sides], _MOST))
+        groups = list(map(some, [examples, counter_examples, *sides], _MOST, strict=True))
         outside = [Role.EXAMPLE if b else Role.COUNTER_EXAMPLE for b in lesson.outsiders.values()]
         roles = np.array([*outside, *np.repeat(list(Role), list(map(len, groups)))])
         targets = (roles == Role.EXAMPLE).astype(np.float64)

@@ -16,9 +16,9 @@ from numpy.typing import NDArray
 from warmer import parallel
 from warmer.features.segments import ASPECTS, COLUMNS, widths
 
-Floats = NDArray[np.float32]
-Flags = NDArray[np.bool_]
-Indices = NDArray[np.intp]
+type Floats = NDArray[np.float32]
+type Flags = NDArray[np.bool_]
+type Indices = NDArray[np.intp]
 
 # Nobody says whether a keyword goes by colour, by shape or by place, so trials start from five
 # views. Each gives a weight to every aspect, in their order. The last two ignore place.
@@ -90,7 +90,9 @@ def learn(vectors: NDArray[np.floating], has: Flags, others: Flags) -> Detectors
     merits -= thinness[best]
     votes = np.maximum(merits - np.median(merits), 0) + np.float32(1e-6)
     chance = float(np.mean(best_sums >= best_sums[0]))
-    return Detectors(points * spread + mean, weights / spread**2, votes / votes.sum(), chance)
+    arrays = points * spread + mean, weights / spread**2, votes / votes.sum()
+    points, weights, votes = (np.asarray(array, np.float32) for array in arrays)
+    return Detectors(points, weights, votes, chance)
 
 
 @dataclass(frozen=True, eq=False)
@@ -204,4 +206,4 @@ def _refine(
         momentum = 0.7 * momentum + 0.3 * gradient
         power = 0.9 * power + 0.1 * np.square(gradient).mean(1, keepdims=True)
         change = change + _STRIDE * momentum / np.sqrt(power / (1 - 0.9 ** (step + 1)))
-    return point, weights, merit
+    return point, weights, float(merit)

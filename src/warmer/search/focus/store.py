@@ -16,7 +16,7 @@ from warmer.errors import WarmerError
 from warmer.features.segments import COUNT, VERSION, describe_segments
 from warmer.maps.rows import chunks
 
-Stored = NDArray[np.float16]
+type Stored = NDArray[np.float16]
 
 _SCHEMA = "CREATE TABLE IF NOT EXISTS segments (key BLOB PRIMARY KEY, vectors BLOB NOT NULL)"
 _QUERY = "SELECT vectors FROM segments WHERE key = ?"

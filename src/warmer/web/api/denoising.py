@@ -34,7 +34,7 @@ class Options:
     x: str | None = None
     missing: Annotated[tuple[str, ...], Query()] = ()
 
-    def start(self, jobs: Jobs, upload: Upload) -> "Status":
+    def start(self, jobs: Jobs, upload: Upload) -> Status:
         check_choice("method", self.method, METHODS)
         selection = Selection(self.column, self.x, self.missing)
         work = partial(denoise_upload, selection=selection, method=self.method, noise=self.noise)
@@ -64,7 +64,7 @@ class Outcome:
     downloads: list[str]
 
     @classmethod
-    def of(cls, result: Result) -> "Outcome":
+    def of(cls, result: Result) -> Outcome:
         pairs = zip(result.denoised.settings.channels, result.denoised.traces, strict=True)
         channels = [
             Channel(
@@ -94,7 +94,7 @@ class Status:
     outcome: Outcome | None
 
     @classmethod
-    def of(cls, job: Job) -> "Status":
+    def of(cls, job: Job) -> Status:
         state, upload = job.state, job.upload  # A job is done only after its result is there.
         outcome = None if job.result is None else Outcome.of(job.result)
         return cls(

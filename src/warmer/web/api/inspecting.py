@@ -24,7 +24,7 @@ _OVERVIEW_SIDE = 320
 _REMOVED_RANGE = 3  # Standard deviations of the noise, either way from mid-grey.
 _FAINTEST_WEIGHT = 0.002  # Of the largest.
 Index = Annotated[int, Query(ge=0)]
-Numbers = list[float | None]
+type Numbers = list[float | None]
 
 
 async def _result(jobs: TheJobs, key: str) -> Result:
@@ -153,7 +153,7 @@ def weights(
     found = inspection.weights(tuple(point), steps)
     places = np.argwhere(np.abs(found.values) >= _FAINTEST_WEIGHT * np.abs(found.values).max())
     first, stop = places.min(axis=0), places.max(axis=0) + 1
-    box = tuple(map(slice, first, stop))
+    box = tuple(map(slice, first, stop, strict=True))
     return Weights(
         [span.start + int(offset) for span, offset in zip(found.region, first, strict=True)],
         (stop - first).tolist(),

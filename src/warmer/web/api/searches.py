@@ -24,7 +24,7 @@ _OWNER = "warmer-visitor"
 _MOST_ON_A_PAGE = 200
 Count = Annotated[int, Field(ge=1, le=_MOST_ON_A_PAGE)]
 Name = Annotated[str, Field(max_length=200)]
-Format = Literal["csv", "xlsx", "json", "pdf"]
+type Format = Literal["csv", "xlsx", "json", "pdf"]
 
 
 class Asking(Body):
@@ -75,7 +75,7 @@ class Page:
     """JPEG in Base64, by the number of the item, or of its match where that is a whole picture."""
 
     @classmethod
-    def of(cls, session: Session, *, thumbnails: bool = False) -> "Page":
+    def of(cls, session: Session, *, thumbnails: bool = False) -> Page:
         edition, page = session.edition, session.tally.page
         rows = edition.collection.generation.rows_of
         pairs = zip(rows(page).tolist(), rows(n or 0 for n in page.values()).tolist(), strict=True)
@@ -100,7 +100,7 @@ class State:
     examples: dict[int, Mark]
 
     @classmethod
-    def of(cls, session: Session) -> "State":
+    def of(cls, session: Session) -> State:
         draft, tally = session.draft, session.tally
         marks = {number: mark for number, mark in tally.seen.items() if mark}
         return cls(
