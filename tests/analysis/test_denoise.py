@@ -138,7 +138,7 @@ def test_tiles_leave_no_seam_and_threads_no_trace(monkeypatch):
     clean = blobs((300, 330))
     y = noisy(clean, 15).astype(np.float32)
     whole = denoise(y)
-    monkeypatch.setitem(tiles._COVER_VOLUME, 2, 110**2)
+    monkeypatch.setitem(tiles.COVER_VOLUME, 2, 110**2)
     tiled = denoise(y)
     assert tiled.values.dtype == np.float32
     assert 0 < error(tiled, whole.values) < 0.2 * error(whole, clean)

@@ -84,12 +84,12 @@ def _by_tile[Outcome](
 def _cover(run: Pass, frame: Frame) -> Iterator[tiles.Tile]:
     """Tiles that suit the flow, and overlap by as far as it looks."""
     shape, spacing = frame.values.shape[1:], frame.grid.spacing
-    volume: int | None
+    # Even a small image is cut in two. Its kernels are too short to repay waking a second core.
+    half = math.prod(shape) // 2
     if isinstance(run.flow, Learned):
-        # Even a small image is cut in two, so that it keeps two cores busy.
-        volume = min(2**16, max(math.prod(shape) // 2, 2**14)) if len(shape) == 2 else 2**21
+        volume = min(2**16, max(half, 2**14)) if len(shape) == 2 else 2**21
         return tiles.cover(shape, [2, 8, 8][-len(shape) :], volume)
-    reach, volume = 2 * run.window, None
+    reach, volume = 2 * run.window, tiles.COVER_VOLUME[len(shape)]
     if isinstance(run.flow, Deformation):
         # It keeps pace with the strongest edge in sight, so its view must be much as in tuning.
         volume = tiles.SAMPLE_VOLUME[len(shape)] * len(shape) ** 2
@@ -97,6 +97,8 @@ def _cover(run: Pass, frame: Frame) -> Iterator[tiles.Tile]:
         reach += 2 * math.sqrt(2 * sum(run.taus))
         if len(shape) == 3:  # More would triple the work, and gain less than 0.01 dB.
             reach = min(reach, 12)
+        elif len(shape) == 2 and run.window:
+            volume = min(volume, max(half, 2**15))
     return tiles.cover(shape, [reach / distance for distance in spacing], volume)
 
 

@@ -16,7 +16,7 @@ from warmer.diffusion.geometry import Frame
 
 # By the number of dimensions. Covering tiles are as large as stays in cache with their buffers.
 SAMPLE_VOLUME = {1: 2**14, 2: 2**12, 3: 2**14}
-_COVER_VOLUME = {1: 2**18, 2: 2**18, 3: 2**21}
+COVER_VOLUME = {1: 2**18, 2: 2**18, 3: 2**21}
 _CANDIDATES = 1024
 
 
@@ -44,7 +44,7 @@ def cover(
 ) -> Iterator[Tile]:
     """Tiles of about ``volume`` that overlap by twice each axis's ``reach``, within reason."""
     counts = [1] * len(shape)
-    while math.prod(shape) > 1.2 * math.prod(counts) * (volume or _COVER_VOLUME[len(shape)]):
+    while math.prod(shape) > 1.2 * math.prod(counts) * (volume or COVER_VOLUME[len(shape)]):
         counts[int(np.argmax(np.divide(shape, counts)))] += 1
     along_axes = []
     for length, count, distance in zip(shape, counts, reach, strict=True):
@@ -119,11 +119,11 @@ def sample(frames: Sequence[Frame], budget: int) -> tuple[NDArray[Any], Grid, ND
     if len(pieces) <= wanted:
         return *cut(pieces), np.ones(len(pieces))
 
-    thinned = np.ma.masked_invalid([frame.values[0][region].flat[::13] for frame, region in pieces])
-    known = np.ma.std(thinned.astype(np.float64), axis=1)
-    spread = np.ma.filled(known + (0.1 * known.mean() or 1), 0)
-    if not np.ma.count(known):
-        spread = np.ones(len(pieces))
+    thinned = np.array([frame.values[0][region].flat[::13] for frame, region in pieces], np.float64)
+    filled = np.isfinite(thinned).any(axis=1)
+    spread = np.full(len(pieces), float(not filled.any()))
+    if len(deviations := np.nanstd(thinned[filled], axis=1)):
+        spread[filled] = deviations + (0.1 * deviations.mean() or 1)
     order = np.argsort(spread, kind="stable")
     marks = (np.arange(wanted) + 0.5) / wanted * spread.sum()
     drawn, times = np.unique(
