@@ -120,6 +120,8 @@ def test_command(cli):
     assert report["segments"] == expected.counts
     assert np.array_equal(tifffile.imread("out.tif"), expected)
     assert "exists already" in cli("segment", "in.tif", "-o", "out.tif", status=1).output
+    assert "Nothing would be kept" in cli("segment", "in.tif", status=1).output
+    assert "from fine to coarse" in cli("segment", "in.tif", "--plot", "alone.png").stdout
     assert "is a picture" in cli("segment", "in.tif", "-o", "out.png", "--levels", 2).stderr
     with Image.open("out.png") as picture:
         assert picture.size == (2 * 128, 96)

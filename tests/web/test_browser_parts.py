@@ -79,6 +79,14 @@ def test_video_plays_from_the_match_and_documents_stay_text(visit, serve, archiv
     expect(page.locator("article .text").last).to_have_text("Terns dive.")
 
 
+def test_words_that_match_nothing_give_guesses(visit, serve, archive):
+    page = visit(serve(archive))
+    enter(page, "Describe it in words", "zzqx")
+    expect(page.get_by_text("these are guesses")).to_be_visible()
+    enter(page, "Words", "gulls")
+    expect(page.get_by_text("these are guesses")).to_be_hidden()
+
+
 def test_teaching_and_forgetting(visit, server, collection):
     _, state = server.begin(like=[server.number(f"grain/{n}.png") for n in range(1, 20, 3)])
     server("POST", f"/searches/{state['key']}/save", json={"name": "old"})

@@ -19,21 +19,24 @@ def holds_labels(target: Path) -> bool:
     return target.suffix.lower() not in _PICTURES
 
 
-def segment_file(source: Path, target: Path, *, levels: int, axes: str | None = None) -> Segments:
+def segment_file(
+    source: Path, target: Path | None, *, levels: int, axes: str | None = None
+) -> Segments:
     """Write the labels with a channel for each level, or a picture of the levels side by side."""
-    check_writable(target, Image(np.zeros((2, 2), np.uint8), "YX"))
+    if target:
+        check_writable(target, Image(np.zeros((2, 2), np.uint8), "YX"))
     image = read_image(source)
     values = np.ma.masked_array(image.measured().shown().values, image.gaps())
     try:
         labels = segment(values, levels=levels, axes=axes or image.axes)
     except WarmerError as error:
         raise WarmerError(f"Cannot segment {source}. {error}") from error
-    if holds_labels(target):
+    if target and holds_labels(target):
         spatial = "".join(axis for axis in (axes or image.axes).upper() if axis in "ZYX")
         stored = np.asarray(labels, np.uint16 if labels.counts[0] < 2**16 else np.uint32)
         placed = Image(stored, f"C{spatial}", spacing=image.spacing, dpi=image.dpi)
         write_image(target, replace(placed, affine=image.affine))
-    else:
+    elif target:
         picture, shown = labels.shown(4096)
         write_image(target, Image(np.hstack([painted(picture, level) for level in shown]), "YXS"))
     return labels

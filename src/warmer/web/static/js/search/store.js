@@ -5,7 +5,7 @@
 // the collection has new keywords or concepts.
 
 import { about, get, post, upload } from "../api.js";
-import { notify, report } from "../notices.js";
+import { report } from "../notices.js";
 import { closeDialogs } from "../widgets.js";
 import { Outbox } from "./outbox.js";
 import { pageSize } from "./sizes.js";
@@ -163,9 +163,6 @@ class Search extends EventTarget {
   #adopt({ marks, ...state }, outbox = this.#outboxFor(state.key)) {
     const byNumber = new Map(marks.map(([item, mark]) => [item.number, { item, mark }]));
     const concepts = state.query.concepts.filter((name) => about.collection.concepts.includes(name.replace(/^-/, "")));
-    if (state.text_is_unmatched && state.query.text !== this.query?.text) {
-      notify(`Nothing is much like “${state.query.text}”, so these are guesses.`);
-    }
     Object.assign(this, state, { marks: byNumber, outbox, query: { ...state.query, concepts } });
     this.#tell("page", "marks", "synced", "status");
   }

@@ -88,6 +88,7 @@ export function workScreen(signal) {
 }
 
 function advice() {
+  if (search.text_is_unmatched && !search.has("relevant")) return "Nothing is much like these words, so these are guesses.";
   if (!search.hasLead) return "This is a tour. Shift-click what comes close.";
   if (search.isNearing) return "Shift-click what comes closer still.";
   return "Click what is right, or press 1, 2 or 3.";
