@@ -152,11 +152,12 @@ def large(data, model):
     mosaic = np.block(
         [[crops[(row + column) % len(crops)] for column in range(10)] for row in range(8)]
     )
-    small = seconds([partial(warmer.flow, model=model)], pairs, repeats=1)[0]
+    before = seconds([partial(warmer.flow, model=model)], pairs, repeats=2)[0]
     with tempfile.TemporaryDirectory() as folder:
         np.save(path := Path(folder) / "mosaic.npy", mosaic)
         call = f"warmer.flow(*numpy.load({str(path)!r}), model={model!r})"
         peak, taken = timed(peak_memory, f"import numpy, warmer; {call}")
+    small = (before + seconds([partial(warmer.flow, model=model)], pairs, repeats=2)[0]) / 2
     ratios = taken / mosaic[0].size / (small / sum(pair[0].size for pair in pairs.values()))
     print_table(
         ["Model", "Peak GB", "Wall s", "Processor s", "Wall ratio", "Processor ratio"],

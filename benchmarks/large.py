@@ -107,7 +107,7 @@ def workers(data):
             subprocess.run(command, cwd=scratch, check=True, capture_output=True)
 
         outputs = "one.zarr", "two.zarr"
-        one, two = race(*map(partial, [denoise] * 2, outputs, clusters, strict=True), repeats=2)
+        one, two = race(*map(partial, [denoise] * 2, outputs, clusters, strict=True), repeats=3)
         same = np.array_equal(*(zarr.open(scratch / output)[:] for output in outputs))
     row = [f"{one:.1f} s", f"{two:.1f} s", f"{one / two:.2f} ×", same]
     print_table(["one worker", "two workers", "faster", "same values"], [row])

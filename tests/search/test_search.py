@@ -176,9 +176,9 @@ def test_a_fault_is_named_and_changes_nothing(classes, call, message):
     assert search.next() == warmer.Search(classes, like="0/0").next()
 
 
-@pytest.mark.parametrize("count", [0, 1, 7, 50, 60])
+@pytest.mark.parametrize("count", [0, 1, 7, 50, 499, 500, 600])
 def test_highest_is_a_stable_sort(count):
-    scores = np.random.default_rng(count).integers(9, size=50).astype(float)
+    scores = np.random.default_rng(count).integers(9, size=500).astype(float)
     np.testing.assert_array_equal(
         highest(scores, count), np.argsort(-scores, kind="stable")[:count]
     )

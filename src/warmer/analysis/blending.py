@@ -37,7 +37,9 @@ class Blend:
         """Take in one more result, and return its :meth:`Twins.risk` by cell."""
         risk = self._twins.risk(filtered, self._cell)
         log_weight = -self._average(risk) / self._unit
-        self._log_total = np.logaddexp(self._log_total, log_weight)
+        # This is np.logaddexp, which is not vectorised.
+        lesser = np.exp(-np.minimum(np.abs(log_weight - self._log_total), 40))
+        self._log_total = np.maximum(self._log_total, log_weight) + np.log(1 + lesser)
         shares = np.exp(log_weight - self._log_total).astype(self.values.dtype)
         padding = (1,) * (5 - shares.ndim)
         shares = shares.reshape(-1, *padding, *shares.shape[2:])

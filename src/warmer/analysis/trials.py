@@ -11,6 +11,7 @@ from warmer import parallel
 from warmer.analysis.criteria import Criterion, Evidence, Sure
 from warmer.analysis.settings import Flow
 from warmer.analysis.twins import Twins
+from warmer.diffusion import GRAIN
 from warmer.diffusion.aos import Diffusion, Grid
 from warmer.diffusion.blur import blur
 from warmer.diffusion.coherence import Coherence
@@ -111,8 +112,14 @@ def _diffusion(criterion: Criterion) -> Trial:
         untried = [*untried, _Place("linear")]
     trials: dict[_Place, Trial] = {}
     best: _Place | None = None
+    # On a small sample, threads would mostly hand each other the interpreter lock.
+    is_quick = (
+        isinstance(criterion, Sure) and dimensions > 1 and criterion.twins.fields.size <= GRAIN
+    )
     while untried:
-        tried = parallel.each(lambda place: Trial.of(place.flow(), criterion), untried)
+        tried = (map if is_quick else parallel.each)(
+            lambda place: Trial.of(place.flow(), criterion), untried
+        )
         trials |= zip(untried, tried, strict=True)
         before, best = best, min(trials, key=lambda place: trials[place].score)
         if before and dimensions > 1 and isinstance(criterion, Sure):

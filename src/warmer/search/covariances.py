@@ -6,6 +6,7 @@ from typing import Protocol, Self
 import numpy as np
 from numpy.typing import NDArray
 
+from warmer import parallel
 from warmer.collection.spaces import Floats, Space, Sparse
 from warmer.collection.tree import Rows
 from warmer.maps.rows import chunks
@@ -13,6 +14,7 @@ from warmer.search.feedback import Feedback
 from warmer.search.sharing import Mixture, Vector, typical
 
 _BLOCK = 2**16  # Covariances computed at a time, so that they stay in the processor's cache.
+_SCANNED = 2**21  # Reading so many coordinates repays waking a thread.
 
 
 def kernel[Float: (np.float32, np.float64)](
@@ -23,8 +25,9 @@ def kernel[Float: (np.float32, np.float64)](
     The first term follows local clusters, and the second a trend through the whole space.
     """
     dots: NDArray[Float] = first @ second.T
-    local = np.abs(2 - 2 * dots)  # The squared distance, which rounding can take below 0.
-    np.exp(np.negative(np.sqrt(local, out=local), out=local), out=local)
+    local = 1 - dots  # Half the squared distance, which rounding can take below 0.
+    np.sqrt(np.abs(local, out=local), out=local)
+    np.exp(np.multiply(local, -(2**0.5), out=local), out=local)
     dots += local
     return dots
 
@@ -90,7 +93,8 @@ class PointMarks:
         covariances = np.empty((len(own), len(theirs)), np.float32)
         for block in chunks(len(own), block_size(len(theirs))):
             covariances[block] = kernel(own[block], theirs)
-        return np.asarray(others.mixture.mix(self.mixture.mix(covariances).T).T, np.float32)
+        mixed = others.mixture.mix(self.mixture.mix(covariances).T).T
+        return np.ascontiguousarray(mixed, np.float32)
 
     def field(self, weights: Vector) -> PointField:
         field = RegionField if self.space.recipe.kind == "region" else PointField
@@ -115,7 +119,13 @@ class PointField:
         return float(self.at(typical(len(self._members))).mean())
 
     def roughly(self) -> Floats:
-        return np.asarray(self._members @ self.trend())
+        values, trend = np.empty(len(self._members), np.float32), self.trend()
+
+        def scan(start: int, stop: int) -> None:
+            np.matmul(self._members[start:stop], trend, out=values[start:stop])
+
+        parallel.split(scan, len(values), grain=_SCANNED // len(trend))
+        return values
 
     def trend(self) -> Floats:
         """The direction in which the linear term grows."""

@@ -82,8 +82,10 @@ class Mixture:
     def __getitem__(self, marks: Rows) -> Self:
         if self.weights is None:
             return type(self)(self.points[marks])
-        used = self.weights[marks].any(0)
-        return type(self)(self.points[used], self.weights[marks][:, used])
+        weights = self.weights[marks]
+        if (used := weights.any(0)).all():
+            return type(self)(self.points, weights)
+        return type(self)(self.points[used], weights[:, used])
 
     def spread(self, values: NDArray[np.floating]) -> Floats:
         """Hand a value for each mark, ``(m,)``, on to the points, ``(b,)``."""
