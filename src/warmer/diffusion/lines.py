@@ -21,6 +21,7 @@ from warmer.jit import helper, intrinsic, kernel
 
 _STRIDED_LANES = 512
 _TRANSPOSED_LANES = 64
+_CACHED = 2**17  # A bundle of so many samples stays in the second-level cache.
 _FEW_LANES = 4
 _BLOCK = 8
 
@@ -38,10 +39,10 @@ def solve(
     outer = batch * channels * math.prod(grid[:axis])
     transposed = axis == len(grid) - 1
     if transposed:
-        lanes = min(_TRANSPOSED_LANES if length <= 1024 else _TRANSPOSED_LANES // 2, outer)
+        lanes = min(_TRANSPOSED_LANES if length <= 512 else _TRANSPOSED_LANES // 2, outer)
         bundles = -(-outer // lanes)
     else:
-        lanes = min(_STRIDED_LANES, inner)
+        lanes = min(_STRIDED_LANES, max(_CACHED // length, _TRANSPOSED_LANES), inner)
         bundles = outer * -(-inner // lanes)
     real = fields.dtype.type
     arrays = fields.reshape(-1), links.reshape(-1), out.reshape(-1)
