@@ -127,6 +127,7 @@ def test_a_tiff_with_a_short_piece_in_its_middle_is_refused(tmp_path, pages, pie
     stored = large.open_stored(path)
     with pytest.raises(WarmerError, match="lacks some of its samples"):
         stored.read([[slice(0, length)] for length in stored.shape])
+    assert tifffile.imread(path).shape == values.shape  # The caller's own reading is left alone.
 
 
 def test_a_tiff_without_its_palette_or_some_of_its_planes_is_refused(tmp_path):

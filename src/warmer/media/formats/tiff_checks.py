@@ -4,12 +4,13 @@ tifffile only logs most damage. It returns the pages that it could find, leaves 
 past the end, and fills in missing samples, so a copy that was cut short would pass as whole.
 """
 
+import logging
 import math
 import re
 import struct
 from collections.abc import Iterable
-from functools import partial
-from typing import TYPE_CHECKING
+from contextvars import ContextVar
+from typing import TYPE_CHECKING, Any
 
 from warmer import limits
 from warmer.errors import WarmerError
@@ -22,6 +23,8 @@ if TYPE_CHECKING:
 _NEEDED = frozenset({258, 270, 273, 279, 282, 283, 320, 324, 325, 338, 339, 347})
 _OME_PIXELS = re.compile(r"<(?:\w+:)?(?:Pixels|TiffData)\s[^<>]*")
 _OME_COUNT = re.compile(r"""\b(?:Size[ZCT]|PlaneCount|NumPlanes)\s*=\s*["'](\d+)""")
+
+_decoding = ContextVar("decoding", default=False)
 
 
 def check_header(file: tifffile.TiffFile) -> None:
@@ -51,6 +54,7 @@ def check_samples(series: tifffile.TiffPageSeries, numbers: Iterable[int] | None
         if series.dataoffset + series.nbytes > series.keyframe.parent.filehandle.size:
             raise EOFError("it ends before its samples do")
         return
+    models: dict[int, tifffile.TiffPage] = {}
     for page in series if numbers is None else (series[number] for number in numbers):
         if page is None:
             raise WarmerError(
@@ -63,19 +67,30 @@ def check_samples(series: tifffile.TiffPageSeries, numbers: Iterable[int] | None
         exact = model.compression != 1 or model.is_tiled
         if exact and max(ends, default=0) > page.parent.filehandle.size:
             raise EOFError("it ends before its samples do")
+        models[id(model)] = model
+    for model in models.values():
         refuse_short_segments(model)
 
 
 def refuse_short_segments(page: tifffile.TiffPage) -> None:
     """Have the page's decoder fail on a strip or tile that is too short, and not fill it up."""
-    page.decode = partial(page.decode, _fillvalue=_NoFill())
+    decode = page.decode
+
+    def watched(*arguments: Any, **options: Any) -> Any:
+        with _decoding.set(True):  # Here, because tifffile decodes on threads of its own.
+            return decode(*arguments, **options)
+
+    page.decode = watched
 
 
-class _NoFill(float):
-    """tifffile asks whether its fill value is zero only when samples are missing."""
-
-    def __bool__(self) -> bool:
+def _raise_errors(record: logging.LogRecord) -> bool:
+    """By tifffile's convention, an error in its log means that the samples may be wrong."""
+    if _decoding.get() and record.levelno >= logging.ERROR:
         raise EOFError("a strip or tile of it lacks some of its samples")
+    return True
+
+
+logging.getLogger("tifffile").addFilter(_raise_errors)
 
 
 def _check_tags(file: tifffile.TiffFile, offset: int) -> None:
