@@ -137,12 +137,15 @@ def test_thin_data(shape):
 def test_tiles_leave_no_seam_and_threads_no_trace(monkeypatch):
     clean = blobs((300, 330))
     y = noisy(clean, 15).astype(np.float32)
+    halved = denoise(y)
+    monkeypatch.setattr("warmer.analysis.filtering._LEAST_HALF", y.size)
     whole = denoise(y)
     monkeypatch.setitem(tiles.COVER_VOLUME, 2, 110**2)
     tiled = denoise(y)
-    assert tiled.values.dtype == np.float32
-    assert 0 < error(tiled, whole.values) < 0.2 * error(whole, clean)
-    assert error(tiled, clean) < 1.01 * error(whole, clean)
+    for cut in halved, tiled:
+        assert cut.values.dtype == np.float32
+        assert 0 < error(cut, whole.values) < 0.2 * error(whole, clean)
+        assert error(cut, clean) < 1.01 * error(whole, clean)
     monkeypatch.setenv("WARMER_THREADS", "1")
     np.testing.assert_array_equal(denoise(y), tiled)
 
@@ -150,7 +153,7 @@ def test_tiles_leave_no_seam_and_threads_no_trace(monkeypatch):
 @pytest.mark.parametrize("shape", [(900_000,), (1300, 777), (300, 200, 190)])
 def test_tile_weights_add_up_to_one(shape):
     total = np.zeros(shape, np.float32)
-    for tile in tiles.cover(shape, [17.5] * len(shape)):
+    for tile in tiles.cover(shape, [17.5] * len(shape), tiles.COVER_VOLUME[len(shape)]):
         total[tile.region] += tile.weights()
     np.testing.assert_allclose(total, 1, atol=1e-6)
 

@@ -20,6 +20,8 @@ from warmer.diffusion.geometry import Frame
 from warmer.diffusion.learned import Learned
 from warmer.gp.warp import Deformation
 
+_LEAST_HALF = 2**15
+
 
 def apply(
     filter: Filter,
@@ -98,7 +100,7 @@ def _cover(run: Pass, frame: Frame) -> Iterator[tiles.Tile]:
         if len(shape) == 3:  # More would triple the work, and gain less than 0.01 dB.
             reach = min(reach, 12)
         elif len(shape) == 2 and run.window:
-            volume = min(volume, max(half, 2**15))
+            volume = min(volume, max(half, _LEAST_HALF))
     return tiles.cover(shape, [reach / distance for distance in spacing], volume)
 
 

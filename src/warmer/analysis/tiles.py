@@ -39,12 +39,10 @@ class Tile:
         return reduce(np.multiply.outer, ramps)
 
 
-def cover(
-    shape: Sequence[int], reach: Sequence[float], volume: int | None = None
-) -> Iterator[Tile]:
+def cover(shape: Sequence[int], reach: Sequence[float], volume: int) -> Iterator[Tile]:
     """Tiles of about ``volume`` that overlap by twice each axis's ``reach``, within reason."""
     counts = [1] * len(shape)
-    while math.prod(shape) > 1.2 * math.prod(counts) * (volume or COVER_VOLUME[len(shape)]):
+    while math.prod(shape) > 1.2 * math.prod(counts) * volume:
         counts[int(np.argmax(np.divide(shape, counts)))] += 1
     along_axes = []
     for length, count, distance in zip(shape, counts, reach, strict=True):

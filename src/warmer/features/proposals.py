@@ -3,6 +3,8 @@
 A box is ``(left, top, right, bottom)``, in fractions of the picture's width and height.
 """
 
+from typing import cast
+
 import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
@@ -67,7 +69,7 @@ def _around_segments(values: Values) -> Boxes:
 
 
 def _boxes(labels: Labels) -> Boxes:
-    spans = filter(None, find_objects(labels + 1))
+    spans = cast(list[tuple[slice, slice]], find_objects(labels + 1))  # No label is skipped.
     corners = [(x.start, y.start, x.stop, y.stop) for y, x in spans]
     return np.asarray(np.array(corners) / np.tile(labels.shape[::-1], 2))
 
